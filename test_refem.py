@@ -1,0 +1,984 @@
+"""Tests of refem.py, in the order of its parts, and then of data/ and the README.
+
+Expected values come from the statement, closed forms, or `decimal` and `fractions` arithmetic.
+"""
+
+import csv
+import doctest
+import math
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from decimal import MIN_EMIN, Decimal, localcontext
+from fractions import Fraction
+from itertools import combinations, islice
+from pathlib import Path
+from random import Random
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import strategies as st
+from pytest import approx
+
+import refem
+from refem import Component, InputError
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=100, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent
+DATA = ROOT / "data"
+EXAMPLE_TEXT = (DATA / "example.in").read_text()
+EXAMPLE = refem.parse_input(EXAMPLE_TEXT)[1]
+EXAMPLE_ANSWER = "0.545208\n0.4 -2 0.0707107 -2 0.0707107\n0.6 4.93333 0.309121 4.91667 0.348409\n"
+CASES = sorted((DATA / "cases").glob("*.in"))
+TRACES = sorted((DATA / "traces").glob("*.in"))
+FLOOR = 1e-15
+
+
+def stem(path):
+    return path.stem
+
+
+def python(*arguments, stdin="", cwd=None):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", cwd=cwd)
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    """Run a command in an empty folder, after writing files: exit code, output, messages."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, **files):
+        for name, content in files.items():
+            Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return (refem.main(shlex.split(line)), *capfd.readouterr())
+
+    return run
+
+
+def blob(n, x, y, sx, sy=None, seed=0):
+    rng = Random(f"{n} {x} {y} {seed}")
+    return [(rng.gauss(x, sx), rng.gauss(y, sx if sy is None else sy)) for _ in range(n)]
+
+
+def as_input(k, points):
+    return f"{k} {len(points)}\n" + "".join(f"{x!r} {y!r}\n" for x, y in points)
+
+
+def as_csv(rows):
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def flat(matrix):
+    return [value for row in matrix for value in row]
+
+
+def closed_form(points, n):
+    """The component of one group, in exact arithmetic."""
+    numbers = [len(points) / n]
+    for values in zip(*points):
+        mean = float(sum(map(Fraction, values)) / len(values))
+        variance = sum((Fraction(v) - Fraction(mean)) ** 2 for v in values) / len(values)
+        numbers += [mean, max(math.sqrt(variance), FLOOR)]
+    return Component(*numbers)
+
+
+def collapsed(mixture):
+    return [c for c in mixture if min(c.sx, c.sy) == FLOOR]
+
+
+@st.composite
+def awkward_points(draw, most=14):
+    """Ties, duplicates, large offsets, and tiny and huge scales."""
+    coordinate = st.integers(-3, 3) | st.floats(-10, 10)
+    points = draw(st.lists(st.tuples(coordinate, coordinate), min_size=1, max_size=most))
+    scales = st.sampled_from([1, 0.1, 1e-20, 1e-12, 1e-5, 1e6, 1e90])
+    offsets = st.sampled_from([0, 0.1, 1e8, -1e15])
+    sx, sy, x0, y0 = draw(scales), draw(scales), draw(offsets), draw(offsets)
+    return [(float(x0 + sx * x), float(y0 + sy * y)) for x, y in points]
+
+
+@st.composite
+def awkward_starts(draw):
+    """Points, and a start that lies on some of them or at the origin."""
+    points = draw(awkward_points())
+    sigmas = st.sampled_from([FLOOR, 1e-6, 1.0, 1e3, 1e95])
+    means = draw(st.lists(st.sampled_from([*points, (0.0, 0.0)]), min_size=1, max_size=4))
+    return points, [Component(1 / len(means), x, draw(sigmas), y, draw(sigmas)) for x, y in means]
+
+
+# ==== 1. Specification ====
+
+
+def decimal_em(points, start, steps):
+    """EM in 50 digits, straight from the definitions: for each step, L(d) and the parameters."""
+    with localcontext() as context:
+        context.prec, context.Emin = 50, MIN_EMIN
+        two_pi = Decimal("6.2831853071795864769252867665590057683943387987502")
+        points = [tuple(map(Decimal, point)) for point in points]
+        mixture, trace = [list(map(Decimal, c)) for c in start], []
+        for _ in range(steps + 1):
+            terms = [
+                [
+                    w
+                    * (-(((x - mx) / sx) ** 2) / 2 - ((y - my) / sy) ** 2 / 2).exp()
+                    / (two_pi * sx * sy)
+                    for w, mx, sx, my, sy in mixture
+                ]
+                for x, y in points
+            ]
+            trace.append([float(v) for v in [-sum(sum(t).ln() for t in terms), *flat(mixture)]])
+            for j, c in enumerate(mixture):
+                r = [t[j] / sum(t) for t in terms]
+                c[0] = max(sum(r) / len(r), Decimal("1e-300"))
+                for at, values in zip((1, 3), zip(*points)) if sum(r) / len(r) == c[0] else ():
+                    c[at] = sum(a * v for a, v in zip(r, values)) / sum(r)
+                    variance = sum(a * (v - c[at]) ** 2 for a, v in zip(r, values)) / sum(r)
+                    c[at + 1] = max(variance.sqrt(), Decimal(FLOOR))
+        return trace
+
+
+def numbers_of(answer):
+    return [answer.loss, *flat(answer.mixture)]
+
+
+def test_the_example_scores_as_the_statement_says():
+    mixture = refem.parse_answer(EXAMPLE_ANSWER).mixture
+    assert refem.loss_of(EXAMPLE, mixture) == approx(0.545208, abs=5e-7)
+
+
+def test_em_matches_the_fifty_digit_table():
+    table = """
+        50.6489643162972 0.5 0 3 0 3
+        39.4395741158821 0.420430365570608 -1.08198759816121 2.35059999420802
+                         -1.08503999020909 2.34324192324462
+        6.02552243868007 0.400365218099944 -1.99370894285616 0.219947656971049
+                         -1.99373761969841 0.219046174985844"""
+    steps = refem.em(EXAMPLE, [(0.5, 0, 3, 0, 3), (0.5, 3, 3, 3, 3)], 2)
+    assert flat(numbers_of(a)[:6] for a in steps) == approx(refem.read_numbers(table), rel=1e-13)
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10**6), st.integers(1, 3))
+def test_em_matches_decimal_em(seed, k):
+    points = blob(15, 0, 0, 1, seed=seed) + blob(10, 3, 1, 0.5, 2, seed=seed)
+    start = [(1 / k, x, 2, y, 2) for x, y in points[-k:]]
+    got = flat(map(numbers_of, refem.em(points, start, 3)))
+    assert got == approx(flat(decimal_em(points, start, 3)), rel=1e-10)
+
+
+@given(awkward_starts())
+def test_weights_sum_to_one(problem):
+    for _, mixture in refem.em(*problem, 6):
+        assert math.fsum(c.w for c in mixture) == approx(1, abs=1e-12)
+        assert min(c.w for c in mixture) > 0
+
+
+@given(awkward_starts())
+def test_sigmas_respect_the_floor(problem):
+    for _, mixture in refem.em(*problem, 6):
+        assert min(min(c.sx, c.sy) for c in mixture) >= 1e-15
+
+
+@settings(max_examples=300)
+@given(awkward_starts())
+def test_loss_never_rises(problem):
+    losses = [answer.loss for answer in refem.em(*problem, 8)]
+    for before, after in zip(losses, losses[1:]):
+        assert after <= before + 1e-9 * (len(problem[0]) + abs(before))
+
+
+@given(awkward_points())
+def test_one_component_is_the_closed_form(points):
+    best = closed_form(points, len(points))
+    *_, (_, [c]) = refem.em(points, [(1, 0, 1, 0, 1)], 1)
+    assert (c.sx, c.sy) == approx((best.sx, best.sy), rel=1e-9, abs=0)
+    assert abs(c.mx - best.mx) <= 1e-9 * best.sx + 2e-16 * abs(best.mx)
+    assert refem.fit(points, 1).loss == approx(refem.loss_of(points, [best]), abs=3e-6)
+
+
+def test_em_stops_when_a_step_gains_too_little():
+    points = blob(60, 0, 0, 1) + blob(60, 2, 0, 1)
+    *_, a, b, c = (a.loss for a in refem.em(points, [(0.5, -1, 1, 0, 1), (0.5, 3, 1, 0, 1)]))
+    assert b - c < 1e-12 * 120 <= a - b
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1 2\n0.5 1\n1.38 -2\n", "1\t2\r\n\r\n.5\t+1\r\n1.38e+000 -2", "1\n2 0,5 1 1,38\n-2,0\n\n"],
+)
+def test_any_spacing_and_spelling_of_numbers(text):
+    assert refem.parse_input(text) == (1, [(0.5, 1), (1.38, -2)])
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("", "line 1: expected K and n"),
+        ("0 1\n1 1", "line 1: K must be"),
+        ("1001 1\n1 1", "line 1: K must be"),
+        ("1\n5000001\n1 1", "line 2: n must be"),
+        ("1 2\n1 1\n\n2 x\n", "line 4: 'x' is not a finite number"),
+        ("1 1\nnan 1", "line 2: 'nan' is not"),
+        ("1 1\n1_0 1", "line 2: '1_0' is not"),
+        ("1 1\n1e101 1", "line 2: '1e101' is over 1e\\+100"),
+        ("1 3\n1 1\n2 2\n", "line 3: n is 3, but 2 points follow"),
+        ("1 1\n1 1\n2 2\n3 3\n", "line 3: n is 1, but 3 points follow"),
+    ],
+)
+def test_bad_input_names_the_line_and_the_cause(text, message):
+    with pytest.raises(InputError, match=message):
+        refem.parse_input(text)
+
+
+@pytest.mark.parametrize("rows", [[], [()], [(1,)], [(1, 2), (3,)], [(1, "a")], [(1, math.inf)], 5])
+def test_bad_rows_raise_the_one_error_type(rows):
+    with pytest.raises(InputError):
+        refem.fit(rows, 1)
+
+
+@settings(max_examples=300)
+@given(st.text(max_size=30) | st.text('012 \n\n,,;.-e"ax\t', max_size=30))
+def test_arbitrary_text_gives_a_result_or_the_one_error_type(text):
+    readers = [lambda t: refem.parse_input(t)[1], lambda t: refem.read_table(t).complete()]
+    for read in [*readers, lambda t: refem.parse_answer(t).mixture]:
+        try:
+            rows = read(text)
+        except InputError as error:
+            assert len(str(error).splitlines()) == 1
+        else:
+            assert rows and all(math.isfinite(v) for v in flat(rows))
+
+
+def test_more_digits_only_where_six_would_change_the_loss():
+    assert refem.fit([(0, 0), (1, 2), (1, 1)], 1).mixture == [(1, 0.666667, 0.471405, 1, 0.816497)]
+    far = refem.fit([(x + 1e8, y) for x, y in EXAMPLE], 2)
+    assert far.mixture[1].mx == approx(1e8 + 29.6 / 6, abs=1e-3)
+
+
+# ==== 2. Search ====
+
+
+def in_counts(points, mixture):
+    return refem.in_blocks(refem.distinct(points)), [
+        c._replace(w=c.w * len(points)) for c in mixture
+    ]
+
+
+@given(awkward_starts())
+def test_fast_loss_agrees_with_the_plain_one(problem):
+    plain = refem.loss_of(*problem)
+    assert refem.fast_loss(*in_counts(*problem)) == approx(plain, rel=1e-12, abs=1e-9)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6), st.sampled_from([0, 1e6]), st.sampled_from([0.3, 1, 4]))
+def test_fast_step_agrees_with_the_plain_one_when_it_skips(seed, offset, sigma):
+    centres = [(offset + 9 * i, 9 * j) for i in range(3) for j in range(3)]
+    points = flat(blob(60, x, y, 1, seed=seed) for x, y in centres) + [(offset - 200, 0)] * 2
+    start = [Component(1 / 9, x + 1, sigma, y - 1, sigma) for x, y in centres]
+    before, after = refem.em(points, start, 1)
+    blocks, counted = in_counts(points, start)
+    loss, stepped = refem.fast_step(blocks, counted, 1e-16)
+    if sigma < 1:
+        assert min(len(taken) for *_, taken in refem.fast_e_step(blocks, counted, 1e-16)) < 9
+    assert loss == approx(before.loss, rel=1e-12)
+    assert flat(stepped) == approx(flat(in_counts(points, after.mixture)[1]), rel=1e-8, abs=1e-9)
+
+
+@given(awkward_starts())
+def test_loss_never_rises_across_accelerated_steps(problem):
+    points, start = problem
+    bound = refem.loss_of(points, start)
+    for (loss, mixture), *_ in islice(refem.descent(*in_counts(points, start), 1e-16), 12):
+        slack = 1e-9 * (len(points) + abs(bound))
+        plain = refem.loss_of(points, [c._replace(w=c.w / len(points)) for c in mixture])
+        assert plain <= loss + slack and loss <= bound + slack
+        bound = loss
+
+
+@settings(max_examples=200)
+@given(awkward_points(), st.integers(1, 6), st.booleans())
+def test_the_printed_text_is_a_valid_converged_answer(points, k, collapse):
+    text = refem.format_answer(refem.fit(points, k, collapse=collapse))
+    loss, mixture = refem.parse_answer(text)
+    assert len(mixture) == k and mixture == sorted(mixture, key=lambda c: (c.mx, c.my))
+    assert not {"nan", "inf", "-0", "-0.000000"} & set(text.split())
+    assert math.fsum(c.w for c in mixture) == approx(1, abs=1e-12)
+    assert all(c.w > 0 and min(c.sx, c.sy) >= 1e-15 for c in mixture)
+    now, then = refem.em(points, mixture, 1)
+    assert loss == approx(now.loss, abs=5.1e-7)
+    assert now.loss - then.loss < 1e-6 * (len(points) + 2)  # rounding alone may cost 2e-6
+
+
+@settings(max_examples=40)
+@given(awkward_points(40), st.integers(1, 4), st.randoms())
+def test_row_order_does_not_matter(points, k, rng):
+    assert refem.fit(points, k) == refem.fit(rng.sample(points, len(points)), k)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_each_arm_of_a_cross_gets_a_component(seed):
+    points = refem.parse_input((DATA / "cases/cross.in").read_text())[1]
+    sigmas = sorted((c.sx, c.sy) for c in refem.fit(points, 2, seed=seed).mixture)
+    assert flat(sigmas) == approx([0.01, 7.5**0.5, 7.5**0.5, 0.01], rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        [blob(20_000, 0, 0, 1), blob(30, 0.3, -0.2, 1e-3)],
+        [blob(10_000, 0, 0, 1), blob(150, 0.3, -0.2, 0.05)],
+        [blob(10_000, 0, 0, 1), blob(60, 0, 0.3, 1, 1e-5)],
+        [blob(10_000, 0, 0, 1), blob(5, 8, 4, 0.5)],
+        [blob(100, 5 * 10.0**e, 5 * 10.0**e, 10.0**e / 2) for e in range(-8, 9, 4)],
+        [blob(5000, 0, 0, 1), blob(5000, 1.2, 0, 1)],
+        [blob(50, 0, y, 1, 0) for y in (0, 10, 20)],
+        [blob(50, x, 7, 1, 0) for x in (0, 10, 20)],
+        [blob(200, 0, 0, 1), [(10, 10)]],
+        [blob(40, 8 * (j % 6), 8 * (j // 6), 1) for j in range(30)],
+    ],
+    ids=[
+        "tight",
+        "loose",
+        "thin",
+        "apart",
+        "scales",
+        "plateau",
+        "lines",
+        "constant",
+        "single",
+        "grid",
+    ],
+)
+def test_the_loss_is_no_higher_than_that_of_the_true_grouping(groups):
+    points = flat(groups)
+    truth = refem.loss_of(points, [closed_form(group, len(points)) for group in groups])
+    assert refem.fit(points, len(groups)).loss <= truth + 1e-5
+
+
+@pytest.mark.parametrize("k", range(2, 7))
+def test_rounding_causes_neither_a_collapse_nor_a_sliver(k):
+    points = [(round(x, 1), round(y)) for x, y in blob(120, 0, 0, 0.3, 1) + blob(150, 2, 9, 0.4, 2)]
+    mixture = refem.fit(points, k).mixture
+    assert not collapsed(mixture) and min(c.w for c in mixture) * len(points) > 2
+
+
+def test_collapse_finds_the_line_in_the_example():
+    assert refem.fit(EXAMPLE, 2, collapse=True).loss == approx(-25.099838, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_collapse_is_as_low_as_any_two_spikes_or_lines(seed):
+    points = [(round(x, 1), round(y, 1)) for x, y in blob(14, 0, 0, 1, seed=seed)]
+    groups = {(p,) for p in points}
+    groups |= {tuple(q for q in points if q[i] == p[i]) for p in points for i in (0, 1)}
+    lowest = refem.fit(points, 3).loss
+    for a, b in combinations(groups, 2):
+        parts = [a, [p for p in b if p not in a], [p for p in points if p not in a + b]]
+        if all(parts):
+            lowest = min(lowest, refem.loss_of(points, [closed_form(part, 14) for part in parts]))
+    assert refem.fit(points, 3, collapse=True).loss <= lowest + 1e-4
+
+
+@pytest.mark.parametrize("collapse", [False, True])
+def test_a_time_limit_gives_a_valid_answer_wherever_it_falls(monkeypatch, collapse):
+    points = flat(blob(60, 3 * j, j % 2, 1) for j in range(4))
+    losses = []
+    for limit in 1, 30, 200, 700, 3000:  # in readings of the clock, so that no test is timed
+        readings = iter(range(10**9))
+        monkeypatch.setattr(refem, "monotonic", readings.__next__)
+        answer = refem.fit(points, 4, time_limit=limit, collapse=collapse)
+        assert limit - 10 <= next(readings) <= limit + 20
+        assert refem.check(points, 4, refem.format_answer(answer)).code == 0
+        losses.append(answer.loss)
+    assert losses[-1] <= refem.fit(points, 4, collapse=collapse).loss + 1e-3 < losses[0]
+
+
+# ==== 3. Using a fit ====
+
+
+def test_check_accepts_six_digits_of_a_large_loss():
+    points = blob(6000, 5e5, 5e5, 3e4) + blob(6000, 9e5, 1e5, 2e4)
+    mixture = [closed_form(points[:6000], 12_000), closed_form(points[6000:], 12_000)]
+    numbers = [refem.loss_of(points, mixture), *flat(mixture)]
+    assert numbers[0] > 1e5
+    assert refem.check(points, 2, " ".join(f"{v:.6g}" for v in numbers)).code == 0
+
+
+def test_check_reports_collapses_the_gain_and_the_jury():
+    text = "-25.099838\n0.2 -2 1e-15 -2.05 0.05\n0.8 3.2 3.01455 3.2 2.98873\n"
+    assert "collapsed: 1;" in refem.check(EXAMPLE, 2, text).reason
+    start = refem.check(EXAMPLE, 2, "50.649 0.5 0 3 0 3 0.5 3 3 3 3")
+    assert start.code == 0 and "gains 11.2" in start.reason
+    assert refem.check(EXAMPLE, 2, EXAMPLE_ANSWER, jury=0.5).code == 1
+    assert refem.check(EXAMPLE, 3, EXAMPLE_ANSWER + "0 0 1 0 1").code == 0
+
+
+def test_memberships_clusters_and_densities_of_new_points():
+    mixture, points = [(0.5, -1, 1, 0, 1), (0.5, 1, 1, 0, 1)], [(1, 0), (-500, 0)]
+    odds = math.exp(2)
+    assert flat(refem.memberships(points, mixture)) == approx(
+        [1 / (1 + odds), odds / (1 + odds), 1, 0]
+    )
+    assert refem.clusters(iter(points), mixture) == [1, 0]
+    assert refem.log_densities(points, mixture)[0] == approx(math.log((1 + 1 / odds) / 4 / math.pi))
+
+
+def test_sample_has_the_moments_of_its_mixture():
+    points = refem.sample([(0.25, -50, 1, 0, 2), (0.75, 50, 3, 7, 0.5)], 8000, seed=1)
+    assert closed_form([p for p in points if p[0] > 0], 8000) == approx(
+        (0.75, 50, 3, 7, 0.5), rel=0.04
+    )
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        [blob(400, 0, 0, 1)],
+        [blob(40, 7 * j, j * j, 1) for j in range(3)],
+        [blob(40, 8 * (j % 4), 8 * (j // 4), 1) for j in range(14)],
+        [[(round(x), round(y)) for x, y in blob(300, 0, 0, 1)]],
+        [blob(20, 0, 0, 1) + [(2.5, 2.5), (2.501, 2.502)]],
+        [[(1, 1)] * 30, [(2, 2)] * 30],
+    ],
+    ids=["one", "three", "fourteen", "rounded", "sliver", "spikes"],
+)
+def test_bic_finds_the_number_of_groups(groups):
+    assert refem.choose_k(flat(groups))[0] == len(groups)
+
+
+def test_bic_is_its_definition():
+    scores = refem.choose_k(EXAMPLE)[1]
+    assert scores[2] == approx(2 * 0.545208 + 9 * math.log(10), abs=1e-5)
+
+
+ROWS = [[1.5, 20], [-2, 1234.5], [3.25, 4]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1.5,20\n-2,1234.5\n3.25,4",
+        "\ufeffx,y\r\n1.5,20\r\n\r\n-2,1234.5\r\n3.25,4\r\n",
+        "x;y\n1,5;20\n-2;1234,5\n3,25;4\n",
+        "sep=;\nx;y;\n1,5;20;\n\u22122;1.234,5;\n3,25;4;\n",
+        "x;y\n1,5;20\n-2;1\xa0234,5\n3,25;4\n",
+        "site\tx\ty\nSite 1\t1,5\t20\nSite 2\t-2\t1234,5\nSite 3\t3,25\t4\n",
+        "x y\n1,5 20\n-2 1234,5\n3,25 4\n",
+        "# x y\n  1.5    20\n -2  1234.5\n 3.25     4\n",
+        'x,y\n"1.5","20"\n"-2","1,234.5"\n"3.25","4"\n',
+        'x,y\n"1,5",20\n-2,"1234,5"\n"3,25",4\n',
+        "x , y\n1.5 , 20\n-2 , 1234.5\n3.25 , 4\n",
+        "Survey of 2024,\n,\nx,y\n1.5,20\n-2,1234.5\n3.25,4\n",
+        "Survey, 2024\nx,y\n1.5,20\n-2,1234.5\n3.25,4\n",
+        "My survey of 2024\n1.5 20\n-2 1234.5\n3.25 4\n",
+        '"","x","y"\n"1",1.5,20\n"2",-2,1234.5\n"3",3.25,4\n',
+        '"x" "y"\n"1" 1.5 20\n"2" -2 1234.5\n"3" 3.25 4\n',
+        ",0,1\n0,1.5,20.0\n1,-2.0,1234.5\n2,3.25,4.0\n",
+        "0,1\n1.5,20.0\n-2.0,1234.5\n3.25,4.0\n",
+        'rownames,x,note,y\n1,1.5,"a; b,\nc",20\n2,-2,,1234.5\n3,3.25,d,4\n',
+        "day,x,y\n01.02.2020,1.5,20\n02.02.2020,-2,1234.5\n03.02.2020,3.25,4\n",
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(text):
+    assert refem.read_table(text).rows == ROWS
+
+
+def test_missing_cells_keep_their_rows_and_columns_are_chosen():
+    text = "id,Mass,Len\n1,NA,2\n2,3,4\n,,\n4,5,\nx,6,7\nTotal,14,13\n"
+    table = refem.read_table(text, ["len", "2"])
+    assert table == (["Len", "Mass"], [None, [4, 3], None, None, [7, 6], None])
+
+
+@pytest.mark.parametrize(
+    "text, columns, message",
+    [
+        ("x,y\n1,2\n3,4o\n5,6\n", "", "line 3: '4o' is not"),
+        ("1x,2\n3,4\n5,6\n", "", "line 1: '1x' is not"),
+        ("x,y\n1,2\n3,inf\n", "", "line 3: 'inf' is not"),
+        ("x,y,z\n1,2,5%\n3,4,6%\n", "", "line 2: '5%' is not"),
+        ("x,y,z\n1,2,(5)\n3,4,6-\n", "", r"line 2: '\(5\)' is not"),
+        ("x,y\n1,5,2,5\n3,5,4,5\n", "", "line 2: expected 2 cells, not 4"),
+        ("x y\n1 2\n3\n4 5\n", "", "line 3: expected 2 cells, not 1"),
+        ('x,y\n1,"1,234"\n2,987\n', "", "line 2: '1,234' may have a decimal comma"),
+        ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n', "", "line 3: a quote is left open"),
+        ("x,y\n1,2\n", "z", "no column 'z'"),
+        ("x,X\n1,2\n", "x", "several columns"),
+        ("x,y\n1,\n,2\n", "", "no row has a number in each"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_its_cause(text, columns, message):
+    with pytest.raises(InputError, match=message):
+        refem.read_table(text, columns.split())
+
+
+def elements(svg, tag):
+    return list(ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}" + tag))
+
+
+def test_the_plot_is_to_scale_and_keeps_text_as_text():
+    svg = refem.plot([(0, 0), (10, 10)], [(1, 4, 2, 5, FLOOR)], ["<b>&\x01", "y"])
+    labels = [(e.text, float(e.get("x"))) for e in elements(svg, "text")]
+    pixel = dict(reversed(labels))
+    inner, outer = elements(svg, "ellipse")
+    assert "<b>&" in pixel and svg.count("h6m") == 2
+    assert float(inner.get("cx")) == pixel["4"] and float(inner.get("ry")) >= 2
+    assert float(outer.get("rx")) == approx(pixel["8"] - pixel["4"], abs=0.2)
+
+
+def test_a_large_plot_is_small_and_says_that_it_is_a_sample():
+    svg = refem.plot(blob(100_000, 0, 0, 1), [(1, 0, 1, 0, 1)])
+    assert len(svg) < 10**6 and "a sample of 10,000 of the 100,000 points" in svg
+
+
+@settings(max_examples=60)
+@given(awkward_points())
+def test_any_points_can_be_plotted(points):
+    svg = refem.plot(points, refem.fit(points, 2).mixture)
+    assert len(elements(svg, "ellipse")) == 4 and len(elements(svg, "text")) >= 6
+    assert all(120 <= float(e.get("cx")) <= 780 for e in elements(svg, "ellipse"))
+
+
+# ==== 4. Companions ====
+
+
+def transpose(a):
+    return list(zip(*a))
+
+
+def times(a, *others):
+    for b in others:
+        a = [[sum(x * y for x, y in zip(row, column)) for column in zip(*b)] for row in a]
+    return a
+
+
+def trace(a):
+    return sum(row[i] for i, row in enumerate(a))
+
+
+def centring(n):
+    return [[(i == j) - Fraction(1, n) for j in range(n)] for i in range(n)]
+
+
+def rbf_matrix(rows, gamma):
+    squares = [[sum((a - b) ** 2 for a, b in zip(u, v)) for v in rows] for u in rows]
+    return [[math.exp(-gamma * square) for square in row] for row in squares]
+
+
+def matrices(width, low=1, high=6):
+    row = st.lists(st.integers(-9, 9), min_size=width, max_size=width)
+    return st.lists(row, min_size=low, max_size=high)
+
+
+@given(matrices(3), st.sampled_from([0, 10**9]))
+def test_scatter_is_x_h_x_transposed(rows, offset):
+    rows = [[v + offset for v in row] for row in rows]
+    want = times(transpose(rows), centring(len(rows)), rows)
+    assert flat(refem.scatter(rows)) == approx([float(v) for v in flat(want)], abs=1e-9)
+
+
+@given(matrices(3), matrices(3), matrices(2, 3, 3))
+def test_mmd_is_the_trace_with_m(source, target, a):
+    ns, nt, rows = len(source), len(target), source + target
+    m = [[1 / ns**2] * ns + [-1 / (ns * nt)] * nt] * ns
+    m += [[-1 / (ns * nt)] * ns + [1 / nt**2] * nt] * nt
+    linear = trace(times(transpose(a), transpose(rows), m, rows, a))
+    assert refem.mmd(source, target, a) == approx(linear, abs=1e-8)
+    assert refem.kernel_mmd(source, target, 0.02) == approx(trace(times(rbf_matrix(rows, 0.02), m)))
+
+
+@given(matrices(3), matrices(2, 3, 3), matrices(1, 2, 2))
+def test_the_exchange(x, q, c):
+    big_c = [[(i == j) * weight for j in range(3) for (weight,) in c] for i in range(3)]
+    assert refem.exchange(x, flat(c)) == times(x, big_c)
+    assert times(refem.exchange(x, flat(c)), transpose([flat(q)])) == times(x, q, c)
+
+
+def test_pca_of_the_two_by_two_example():
+    a, b = 1.5, 0.75**0.5  # the covariance of these rows is [[2, 1], [1, 2]]
+    rows = [(a, a), (-a, -a), (b, -b), (-b, b)]
+    assert refem.pca(rows, raw=True).eigenvalues == approx([3, 1])
+    model = refem.pca(rows, 0.75, raw=True)
+    assert model.shares == approx([0.75]) and flat(model.axes) == approx([0.5**0.5] * 2)
+    assert flat(model.project([(1, 1), (1, -1)])) == approx([2**0.5, 0])
+    assert model.errors([(1, 1), (1, -1)]) == approx([0, 2])
+
+
+@given(st.integers(1, 7).flatmap(lambda p: matrices(p, 2)), st.sampled_from([0, 10**9]))
+def test_pca_is_an_eigendecomposition(rows, offset):
+    shifted = [[v + offset for v in row] for row in rows]
+    assume(any(row != rows[0] for row in rows))
+    model, n = refem.pca(shifted, raw=True), len(rows)
+    covariance = [
+        [float(v / (n - 1)) for v in r] for r in times(transpose(rows), centring(n), rows)
+    ]
+    stretched = [[value * a for a in axis] for value, axis in zip(model.eigenvalues, model.axes)]
+    size = range(len(model.axes))
+    assert flat(times(model.axes, covariance)) == approx(flat(stretched), abs=1e-9)
+    assert flat(times(model.axes, transpose(model.axes))) == approx(
+        [float(i == j) for i in size for j in size]
+    )
+    assert model.eigenvalues == sorted(model.eigenvalues, reverse=True)
+    assert sum(model.shares) == approx(1) and all(max(a) > -min(a) - 1e-9 for a in model.axes)
+    assert flat(model.reconstruct(model.project(shifted))) == approx(flat(shifted), rel=0, abs=1e-6)
+
+
+def test_standardised_pca_ignores_units_and_constant_columns():
+    rows = [(x * 1e-30, 0.1, y * 1e30) for x, y in [(1, 1), (2, 3), (3, 2)]]  # correlation 0.5
+    model = refem.pca(rows)
+    assert model.eigenvalues == approx([1.5, 0.5, 0]) and model.axes[0][1] == approx(0)
+
+
+def test_kernel_pca_of_a_ring_has_double_eigenvalues():
+    n, angles = 60, [2 * math.pi * i / 60 for i in range(60)]
+    rows = [(math.cos(t), math.sin(t)) for t in angles]
+    first = rbf_matrix(rows, 0.5)[0]  # the matrix is circulant, so its spectrum is this row's DFT
+    want = [sum(k * math.cos(f * t) for k, t in zip(first, angles)) for f in (1, 1, 2, 2)]
+    model = refem.kernel_pca(rows * 2, 0.5, 4, raw=True)
+    assert model.eigenvalues == approx([2 * value for value in want], rel=1e-10)
+    assert model.shares[0] == approx(want[0] / (n - sum(first)))
+    ((a, b, _, _),) = model.project([(math.cos(0.05), math.sin(0.05))])
+    assert a * a + b * b == approx(2 * want[0] / n)
+
+
+def test_kernel_pca_scores_diagonalise_h_k_h():
+    rows = blob(40, 0, 0, 1)
+    model, h = (
+        refem.kernel_pca(rows, 0.3, 0.9, raw=True),
+        [list(map(float, r)) for r in centring(40)],
+    )
+    scores = transpose(model.project(rows))
+    stretched = [[value * s for s in row] for value, row in zip(model.eigenvalues, scores)]
+    assert flat(times(scores, h, rbf_matrix(rows, 0.3), h)) == approx(flat(stretched), abs=1e-9)
+    assert sum(model.shares[:-1]) < 0.9 <= sum(model.shares)
+
+
+@given(matrices(5, 1, 7), matrices(5, 1, 1))
+def test_least_squares_leaves_a_residual_at_right_angles(columns, y):
+    (fitted,) = times([refem.least_squares(columns, y[0])], columns)
+    residual = [[a - b] for a, b in zip(y[0], fitted)]
+    assert flat(times(columns, residual)) == approx([0] * len(columns), abs=1e-7)
+
+
+def test_polynomials_are_exact_where_floats_are_ill_conditioned():
+    far = refem.fit_polynomial([(1.6e9 + i, i * i) for i in range(10)], 2)
+    assert far == ([2.56e18, -3.2e9, 1], 0)
+    # The 11th difference is at right angles to every polynomial of degree 10.
+    signs = [
+        (-1) ** i * math.factorial(11) // math.factorial(i) // math.factorial(11 - i)
+        for i in range(12)
+    ]
+    points = [(x, sum(x**p for p in range(11)) + noise) for x, noise in enumerate(signs)]
+    assert refem.fit_polynomial(points, 10) == ([1] * 11, approx(math.sqrt(705_432)))
+
+
+def test_a_high_degree_passes_through_every_point_and_predicts_worse():
+    rng = Random(1)
+    points = [(x, x * x + rng.gauss(0, 1)) for x in range(-4, 5)]
+    low, high = refem.fit_polynomial(points, 2), refem.fit_polynomial(points, 8)
+    assert [high.at(x) for x, _ in points] == approx([y for _, y in points])
+    between = [x + 0.5 for x in range(-4, 4)]
+    miss_low, miss_high = (sum((p.at(x) - x * x) ** 2 for x in between) for p in (low, high))
+    assert miss_high > 3 * miss_low
+    assert refem.choose_degree(points)[0] == 2
+
+
+def test_left_out_error_is_its_definition():
+    _, errors = refem.choose_degree(
+        [(0, 0), (1, 0), (2, 3)]
+    )  # left out, the misses are 1.5, 1.5, 3
+    assert errors[0] == approx((2**0.5, 4.5**0.5))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: refem.pca([range(1001), range(1, 1002)]),
+        lambda: refem.pca(EXAMPLE, 3),
+        lambda: refem.pca([(1, 2)] * 3),
+        lambda: refem.kernel_pca([[i] for i in range(2001)], 1),
+        lambda: refem.kernel_pca(EXAMPLE, 0),
+        lambda: refem.kernel_mmd([[0]] * 10_000, [[1]], 1),
+        lambda: refem.mmd([[1, 2]], [[1]]),
+        lambda: refem.least_squares([[1]] * 51, [1]),
+        lambda: refem.fit_polynomial([(i, i) for i in range(30)], 21),
+        lambda: refem.fit_polynomial([(0, 0), (1e-200, 1), (2e-200, 0)], 2),
+    ],
+)
+def test_limits_are_refused(call):
+    with pytest.raises(InputError):
+        call()
+
+
+# ==== 5. Command line ====
+
+
+def test_the_example_byte_for_byte():
+    done = python(ROOT / "refem.py", stdin=EXAMPLE_TEXT)
+    assert (done.returncode, done.stdout, done.stderr) == (0, EXAMPLE_ANSWER, "")
+
+
+def test_help_and_version():
+    assert python(ROOT / "refem.py", "--version").stdout == f"refem {refem.__version__}\n"
+    assert all(name in python(ROOT / "refem.py", "--help").stdout for name in ["submission", "mmd"])
+
+
+@pytest.mark.parametrize("options", ["", "--seed 3 --collapse", "--time-limit 0.5"])
+def test_the_submission_stands_alone_and_prints_the_same(cli, options):
+    _, program, _ = cli(f"submission {options}")
+    assert program.isascii() and len(program) <= 50_000
+    Path("main.py").write_text(program)
+    ours = python(ROOT / "refem.py", *options.split(), stdin=EXAMPLE_TEXT).stdout
+    assert python("-I", "-S", "main.py", stdin=EXAMPLE_TEXT).stdout == ours != ""
+    refused = python("-I", "-S", "main.py", stdin="1 1\n1 x\n")
+    assert (refused.returncode, refused.stdout) == (2, "") and "line 2" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    "line, content, message",
+    [
+        ("a", "2 3\n1 1\n2 2\n", "a: line 3: n is 3, but 2 points follow.*--columns 1,2"),
+        ("a", "1 1\n1 2\n".encode("utf-16"), "a: line 1: this is not UTF-8"),
+        ("a", b"x,y\n1,2\n3,4\xe9\n", "a: line 3: this is not UTF-8"),
+        ("a --plot out", "a,b,c\n1,2,3\n", r"\['a', 'b', 'c'\]; use --columns"),
+        ("a --plot out -k 0", EXAMPLE_TEXT, "K must be"),
+        ("a --time-limit 0", EXAMPLE_TEXT, "time limit"),
+        ("a --plot ./a", EXAMPLE_TEXT, "this is the input"),
+        ("a --plot out --memberships out", EXAMPLE_TEXT, "must differ"),
+        ("a --memberships out --plot no/b", EXAMPLE_TEXT, "cannot be written"),
+        ("pca a --scores a", EXAMPLE_TEXT, "this is the input"),
+        ("a --seed x", EXAMPLE_TEXT, "--seed"),
+        ("absent", "", "absent"),
+    ],
+)
+def test_bad_input_gets_one_line_and_touches_nothing(cli, line, content, message):
+    code, out, err = cli(line, a=content)
+    assert (code, out, err.count("\n")) == (2, "", 1) and re.search(message, err)
+    assert os.listdir() == ["a"] and Path("a").stat().st_size == len(content)
+
+
+def test_a_table_of_whole_numbers_is_read_with_columns(cli):
+    assert cli("a --columns 1,2 -k 1", a="2 3\n4 7\n")[1].endswith("\n1 3 1 5 2\n")
+    assert cli("a --columns 2,1", a="\ufeff1 2\n2 3\n4 7\n")[1].endswith("\n1 5 2 3 1\n")
+
+
+def test_memberships_follow_the_input_row_for_row(cli):
+    table = as_csv([("p", "q"), EXAMPLE[0], ("NA", 1), *EXAMPLE[1:]])
+    code, out, err = cli("fit t --memberships m.csv --plot f.svg", t=table)
+    assert (code, out) == (0, EXAMPLE_ANSWER) and "10 rows used, 1 left out" in err
+    lines = Path("m.csv").read_text().splitlines()
+    assert lines[:3] == ["x,y,cluster,p1,p2", "5,5.5,2,0,1", ",,,,"] and lines[11:] == [
+        "-1.9,-2,1,1,0"
+    ]
+    assert len(elements(Path("f.svg").read_text(), "ellipse")) == 4
+
+
+def test_em_prints_every_digit_and_ignores_the_first_number(cli):
+    start = "nan\n0.5 3 3 3 3\n0.5 0 3 0 3\n"
+    _, traced, _ = cli("em a s --steps 2 --trace", a=EXAMPLE_TEXT, s=start)
+    steps = refem.em(EXAMPLE, [(0.5, 3, 3, 3, 3), (0.5, 0, 3, 0, 3)], 2)
+    assert [refem.parse_answer(text) for text in traced.split("\n\n")] == list(steps)
+    assert refem.parse_answer(cli("em a s")[1]).loss == approx(0.545208, abs=1e-6)
+
+
+def test_a_fault_of_the_checker_is_never_a_verdict(cli, monkeypatch):
+    assert cli("check a b b", a=EXAMPLE_TEXT, b=EXAMPLE_ANSWER)[0] == 0
+    assert cli("check a c", c=b"\xff\xfe")[0] == 2
+    for line in "check a", "check b b", "check absent b", "check a b c", "check a b --seed 1":
+        assert cli(line)[:2] == (3, "")
+    monkeypatch.setattr(refem, "loss_of", lambda *_: 1 / 0)
+    assert cli("check a b")[:2] == (3, "")
+
+
+def test_a_sample_can_be_fitted_and_compared(cli):
+    drawn = cli("sample b -n 300 --seed 2", b=EXAMPLE_ANSWER)[1]
+    assert refem.parse_answer(cli("s", s=drawn)[1]).mixture[1].mx == approx(4.93, abs=0.1)
+    assert 0 < float(cli("mmd a s --gamma 0.5", a=EXAMPLE_TEXT)[1].split()[1]) < 0.02
+    assert cli("mmd p q", p="x,y\n0,0\n2,0\n", q="y;x\n4;4\n")[1] == "mmd2 25\n"
+    assert cli("mmd p q", p="x,y\n0,0\n2,0\n", q="Y,X\n4,1\n")[1] == "mmd2 16\n"
+
+
+def test_pca_prints_names_as_text_and_its_scores_can_be_clustered(cli):
+    rows = [(x, y, x - y) for x, y in blob(30, 0, 0, 1) + blob(30, 20, 5, 1)]
+    _, out, _ = cli(
+        "pca t --keep 2 --scores s", t=as_csv([("=A1", '"b,c"', "d"), *rows, (1, "", 1)])
+    )
+    header, first, _ = csv.reader(out.splitlines())
+    assert header == ["component", "eigenvalue", "share", "cumulative", "'=A1", "b,c", "d"]
+    assert float(first[1]) == approx(3 * float(first[2]))
+    _, out, err = cli("fit s -k 2")
+    assert [c.w for c in refem.parse_answer(out).mixture] == [0.5, 0.5] and "1 left out" in err
+
+
+def test_kernel_scores_separate_two_rings(cli):
+    rows = [(r * math.cos(t), r * math.sin(t)) for r in (1, 3) for t in range(44)]
+    assert cli("pca t --raw --gamma 0.5 --scores s", t=as_csv([("x", "y"), *rows]))[0] == 0
+    first = [row[0] for row in refem.read_table(Path("s").read_text()).rows]
+    assert max(first[:44]) < min(first[44:]) or max(first[44:]) < min(first[:44])
+
+
+def test_poly_prints_names_and_values(cli):
+    _, out, err = cli("poly t", t=as_csv([("x", "y"), *((x, 3 - x * x / 2) for x in range(7))]))
+    assert out == "degree 2\nc0 3\nc1 0\nc2 -0.5\nresidual_sd 0\n" and "left out" in err
+    _, out, err = cli("poly t --degree 9", t="x,y\n0,0\n0,2\n1,3\n2,5\n")
+    assert out == "degree 1\nc0 1\nc1 2\nresidual_sd 1\n" and "degree 1 fits as well" in err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a terminal and signals")
+def test_progress_shows_on_a_terminal_and_ctrl_c_ends_quietly():
+    screen, terminal = os.openpty()
+    command = [sys.executable, ROOT / "refem.py", DATA / "example.in", "--time-limit", "60"]
+    restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
+    process = subprocess.Popen(command, stderr=terminal, preexec_fn=restore)
+    os.close(terminal)
+    assert os.read(screen, 100).startswith(b"\rrefem: working")
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130 and os.read(screen, 100).strip() == b""
+
+
+def test_a_closed_pipe_ends_quietly():
+    command = [sys.executable, ROOT / "refem.py", "sample", DATA / "example.ans", "-n", "50000"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process.stdout.close()
+    assert process.stderr.read() == b"" and process.wait() == 141
+
+
+# ==== The kit, its runner and the README ====
+
+
+@pytest.mark.parametrize("path", CASES, ids=stem)
+def test_refem_meets_each_case_of_the_kit(path):
+    k, points = refem.parse_input(path.read_text())
+    text = path.with_suffix(".ans").read_text()
+    reference, answer = refem.parse_answer(text), refem.fit(points, k)
+    assert refem.check(points, k, text).code == 0
+    assert answer.loss <= reference.loss + 1e-6 * (len(points) + 1)
+    assert len(collapsed(answer.mixture)) == len(collapsed(reference.mixture))
+    assert refem.check(points, k, refem.format_answer(answer), reference.loss).code == 0
+
+
+@pytest.mark.parametrize("path", TRACES, ids=stem)
+def test_each_trace_is_decimal_em_and_refem_follows_it(path):
+    points = refem.parse_input(path.read_text())[1]
+    start = refem.parse_answer(path.with_suffix(".start").read_text()).mixture
+    text = path.with_suffix(".trace").read_text()
+    steps, want = text.count("\n\n"), approx(refem.read_numbers(text), rel=1e-9, abs=0)
+    assert flat(decimal_em(points, start, steps)) == want
+    assert flat(map(numbers_of, refem.em(points, start, steps))) == want
+
+
+@pytest.mark.parametrize("line", (DATA / "rejects/index.tsv").read_text().splitlines()[1:])
+def test_each_bad_answer_is_rejected_for_its_reason(cli, line):
+    name, code, reason = line.split("\t")
+    got, out, _ = cli("check a b", a=EXAMPLE_TEXT, b=(DATA / "rejects" / name).read_text())
+    assert got == int(code) and reason in out
+
+
+TEXTBOOK_EM = """
+import math, sys
+points = list(zip(*[map(float, open(sys.argv[1]).read().split()[2:])] * 2))
+mixture = [list(c) for c in zip(*[map(float, open(sys.argv[2]).read().split()[1:])] * 5)]
+for step in range(int(sys.argv[3]) + 1):
+    loss, shares = 0, []
+    for x, y in points:
+        logs = [math.log(w / (2 * math.pi * sx * sy)) - ((x - mx) / sx) ** 2 / 2
+                - ((y - my) / sy) ** 2 / 2 for w, mx, sx, my, sy in mixture]
+        top = max(logs)
+        terms = [math.exp(term - top) for term in logs]
+        loss -= top + math.log(sum(terms))
+        shares.append([term / sum(terms) for term in terms])
+    print(loss, *(v for c in mixture for v in c))
+    for c, r in zip(mixture, zip(*shares)):
+        c[0] = max(sum(r) / len(r), 1e-300)
+        for at, values in zip((1, 3), zip(*points)) if c[0] > 1e-300 else ():
+            old, mean = c[at], sum(a * v for a, v in zip(r, values)) / sum(r)
+            c[at] = mean = mean + sum(a * (v - mean) for a, v in zip(r, values)) / sum(r)
+            variance = sum(a * (v - mean) ** 2 for a, v in zip(r, values)) / (sum(r))
+            c[at + 1] = max(math.sqrt(variance), 1e-15)
+"""
+
+
+def compare(mode, *solver, timeout=10):
+    line = " ".join(shlex.quote(str(word)) for word in solver)
+    return python(DATA / "compare.py", mode, line, "--timeout", timeout)
+
+
+@pytest.mark.parametrize(
+    "right, wrong, finding",
+    [
+        ("", "", "7 of 7 pass"),
+        ("(v - mean) ** 2", "(v - old) ** 2", "FAIL example: step 1: sx of component 1"),
+        ("/ (sum(r))", "/ (sum(r) - 1)", "FAIL example: step 1: sx of component 1"),
+        ("top = max(logs)", "top = 0", "FAIL far-start: exit code 1"),
+        ("2 * math.pi", "2", "FAIL example: step 0: L(d)"),
+        ("mean = mean + sum", "mean = mean + 0 * sum", "FAIL floor"),
+    ],
+)
+def test_the_traces_tell_a_broken_em_from_the_right_one(right, wrong, finding):
+    done = compare("--trace", sys.executable, "-S", "-c", TEXTBOOK_EM.replace(right, wrong))
+    assert finding in done.stdout and done.returncode == bool(wrong)
+
+
+@pytest.mark.parametrize(
+    "program, timeout, finding",
+    [
+        ("raise SystemExit('broken')", 10, "exit code 1: 'broken'"),
+        ("while True: pass", 0.05, "no answer within"),
+        ("while True: print('1 ' * 10**5)", 10, "printed more than"),
+        ("import os; os.write(1, bytes(range(256)))", 10, "not a finite number"),
+    ],
+)
+def test_the_runner_survives_any_solver(program, timeout, finding):
+    done = compare("--kit", sys.executable, "-S", "-c", program, timeout=timeout)
+    assert done.returncode == 1 and done.stdout.count(finding) == len(CASES)
+
+
+def test_the_benchmark_rescores_answers(tmp_path):
+    (tmp_path / "example.in").write_text(EXAMPLE_TEXT)
+    (tmp_path / "reference.csv").write_text("set,best_known\nexample,0.545208\n")
+    (tmp_path / "liar.py").write_text("print(0, 0.5, 0, 3, 0, 3, 0.5, 3, 3, 3, 3)")
+    liar = f"{shlex.quote(sys.executable)} liar.py"
+    done = python("-S", DATA / "compare.py", "--sets", ".", liar, cwd=tmp_path)
+    assert re.search(
+        r"example .*0\.0000 .*\| +5\.0104 ", done.stdout
+    )  # (50.648964 - 0.545208) / 10
+
+
+def readme_blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+def test_the_commands_in_the_readme_print_what_it_shows(tmp_path):
+    (tmp_path / "data").symlink_to(DATA)
+    (tmp_path / "refem.py").symlink_to(ROOT / "refem.py")
+    prelude = (
+        f'python3() {{ {shlex.quote(sys.executable)} "$@"; }}; refem() {{ python3 refem.py "$@"; }}'
+    )
+    examples = re.findall(r"\$ (.*)\n([^$]*)", "".join(readme_blocks("console")))
+    assert len(examples) > 5
+    for command, shown in examples:
+        line = ["sh", "-c", f"{prelude}; {command}"]
+        done = subprocess.run(line, cwd=tmp_path, capture_output=True, encoding="utf-8")
+        matches = doctest.OutputChecker().check_output(shown, done.stdout, doctest.ELLIPSIS)
+        assert done.returncode == 0 and matches, (command, done.stdout, done.stderr)
+
+
+def test_the_python_in_the_readme_runs_and_every_public_name_is_there(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = {}
+    exec("\n".join(readme_blocks("python")), names)
+    names["test_one_step"](lambda points, start: list(refem.em(points, start, 1))[1].mixture)
+    with pytest.raises(AssertionError):
+        names["test_one_step"](lambda points, start: start)
+    readme = (ROOT / "README.md").read_text()
+    assert [name for name in refem.__all__ if f"`{name}" not in readme] == []
