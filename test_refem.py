@@ -773,6 +773,11 @@ def test_a_table_of_whole_numbers_is_read_with_columns(cli):
     assert cli("a --columns 2,1", a="\ufeff1 2\n2 3\n4 7\n")[1].endswith("\n1 5 2 3 1\n")
 
 
+def test_a_column_name_may_hold_a_comma(cli):
+    line = """t -k 1 --columns '"Mass, g",a'"""
+    assert cli(line, t='a,"Mass, g",c\n2,3,0\n4,7,0\n')[1].endswith("\n1 5 2 3 1\n")
+
+
 def test_memberships_follow_the_input_row_for_row(cli):
     table = as_csv([("p", "q"), EXAMPLE[0], ("NA", 1), *EXAMPLE[1:]])
     code, out, err = cli("fit t --memberships m.csv --plot f.svg", t=table)
