@@ -962,6 +962,14 @@ def test_the_benchmark_rescores_answers(tmp_path):
     )  # (50.648964 - 0.545208) / 10
 
 
+def test_the_benchmark_marks_a_collapse_onto_a_peers_own_floor(tmp_path):
+    (tmp_path / "ties.in").write_text("1 3\n0 0\n1 0\n2 1\n")
+    (tmp_path / "peer.py").write_text("print(0, 1, 1, 1, 0, 0.001)")
+    peer = f"{shlex.quote(sys.executable)} peer.py"
+    done = python("-S", DATA / "compare.py", "--sets", ".", peer, cwd=tmp_path)
+    assert re.search(r"ties .*\| +0\.0000 .*\| *[\d.]+\*", done.stdout)
+
+
 def readme_blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
 

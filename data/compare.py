@@ -219,6 +219,16 @@ class Result(NamedTuple):
     run: Run
 
 
+def is_collapsed(points: list[refem.Point], mixture: refem.Mixture) -> bool:
+    """Whether a sigma is at a floor: refem's, or a peer's, far below any gap in the data."""
+    for values, sigmas in zip(zip(*points), [[c.sx for c in mixture], [c.sy for c in mixture]]):
+        row = sorted(set(values))
+        gap = min((b - a for a, b in zip(row, row[1:])), default=0)
+        if min(sigmas) <= max(refem.SIGMA_FLOOR, gap / 50):
+            return True
+    return False
+
+
 def measure(solver: list[str], path: Path, timeout: float) -> Result | None:
     """The result, from up to three runs if they are short; None if there is no valid answer."""
     k, points = read_input(path)
@@ -232,8 +242,7 @@ def measure(solver: list[str], path: Path, timeout: float) -> Result | None:
         return None
     total = sum(c.w for c in mixture)
     loss = refem.loss_of(points, [c._replace(w=c.w / total) for c in mixture])
-    collapsed = any(refem.lines_of(c) for c in mixture)
-    return Result(loss, collapsed, min(runs, key=lambda r: r.seconds))
+    return Result(loss, is_collapsed(points, mixture), min(runs, key=lambda r: r.seconds))
 
 
 def known_losses(paths: list[Path]) -> dict[str, float]:
