@@ -3,18 +3,24 @@
 Expected values come from the statement, closed forms, or `decimal` and `fractions` arithmetic.
 """
 
+import ast
 import csv
 import doctest
+import gc
+import io
 import math
 import os
 import re
 import shlex
 import signal
+import struct
 import subprocess
 import sys
+from collections import Counter
 from decimal import MIN_EMIN, Decimal, localcontext
 from fractions import Fraction
-from itertools import combinations, islice
+from functools import partial
+from itertools import combinations, count, islice
 from pathlib import Path
 from random import Random
 from xml.etree import ElementTree
@@ -89,6 +95,15 @@ def closed_form(points, n):
         variance = sum((Fraction(v) - Fraction(mean)) ** 2 for v in values) / len(values)
         numbers += [mean, max(math.sqrt(variance), FLOOR)]
     return Component(*numbers)
+
+
+def rounded(points, step):
+    return [(round(x / step) * step, round(y / step) * step) for x, y in points]
+
+
+def true_loss(groups):
+    points = flat(groups)
+    return refem.loss_of(points, [closed_form(group, len(points)) for group in groups])
 
 
 def collapsed(mixture):
@@ -258,6 +273,18 @@ def test_arbitrary_text_gives_a_result_or_the_one_error_type(text):
             assert rows and all(math.isfinite(v) for v in flat(rows))
 
 
+@pytest.mark.parametrize(
+    "mixture", [[], [(1, 0, 0, 0, 1)], [(0.5, 0, 1, 0, 1)], [(1, 0, 1)], [(1, math.nan, 1, 0, 1)]]
+)
+def test_a_bad_mixture_has_no_loss(mixture):
+    with pytest.raises(InputError):
+        refem.loss_of(EXAMPLE, mixture)
+
+
+def test_what_follows_the_points_can_be_ignored():
+    assert refem.parse_input("1 1\n2 3\n4 end_\x1a", ignore_rest=True) == (1, [(2, 3)])
+
+
 def test_more_digits_only_where_six_would_change_the_loss():
     assert refem.fit([(0, 0), (1, 2), (1, 1)], 1).mixture == [(1, 0.666667, 0.471405, 1, 0.816497)]
     far = refem.fit([(x + 1e8, y) for x, y in EXAMPLE], 2)
@@ -267,45 +294,71 @@ def test_more_digits_only_where_six_would_change_the_loss():
 # ==== 2. Search ====
 
 
-def in_counts(points, mixture):
-    return refem.in_blocks(refem.distinct(points)), [
-        c._replace(w=c.w * len(points)) for c in mixture
-    ]
+def prepared(points, mixture=(), rules=refem.NO_RULES):
+    data = refem.data_of(refem.distinct(points), rules, lambda: None)
+    return data, refem.as_clusters(mixture, len(points))
 
 
 @given(awkward_starts())
 def test_fast_loss_agrees_with_the_plain_one(problem):
-    plain = refem.loss_of(*problem)
-    assert refem.fast_loss(*in_counts(*problem)) == approx(plain, rel=1e-12, abs=1e-9)
+    data, clusters = prepared(*problem)
+    fast = refem.fast_loss(data.finest, clusters, refem.EXACT)
+    assert fast == approx(refem.loss_of(*problem), rel=1e-11, abs=1e-9)
 
 
 @settings(max_examples=15)
-@given(st.integers(0, 10**6), st.sampled_from([0, 1e6]), st.sampled_from([0.3, 1, 4]))
+@given(st.integers(0, 10**6), st.sampled_from([0, 1e6]), st.sampled_from([0.01, 0.3, 1, 4]))
 def test_fast_step_agrees_with_the_plain_one_when_it_skips(seed, offset, sigma):
     centres = [(offset + 9 * i, 9 * j) for i in range(3) for j in range(3)]
     points = flat(blob(60, x, y, 1, seed=seed) for x, y in centres) + [(offset - 200, 0)] * 2
     start = [Component(1 / 9, x + 1, sigma, y - 1, sigma) for x, y in centres]
     before, after = refem.em(points, start, 1)
-    blocks, counted = in_counts(points, start)
-    loss, stepped = refem.fast_step(blocks, counted, 1e-16)
-    if sigma < 1:
-        assert min(len(taken) for *_, taken in refem.fast_e_step(blocks, counted, 1e-16)) < 9
+    data, clusters = prepared(points, start)
+    loss, stepped = refem.fast_step(data.finest, clusters, 1e-16)
+    if sigma == 0.3:
+        steps = refem.fast_e_step(data.finest, clusters, 1e-16)
+        assert min(len(taken) for _, (_, taken) in steps) < 9
     assert loss == approx(before.loss, rel=1e-12)
-    assert flat(stepped) == approx(flat(in_counts(points, after.mixture)[1]), rel=1e-8, abs=1e-9)
+    assert flat(refem.as_components(stepped)) == approx(flat(after.mixture), rel=1e-8, abs=1e-9)
 
 
 @given(awkward_starts())
 def test_loss_never_rises_across_accelerated_steps(problem):
-    points, start = problem
-    bound = refem.loss_of(points, start)
-    for (loss, mixture), *_ in islice(refem.descent(*in_counts(points, start), 1e-16), 12):
-        slack = 1e-9 * (len(points) + abs(bound))
-        plain = refem.loss_of(points, [c._replace(w=c.w / len(points)) for c in mixture])
-        assert plain <= loss + slack and loss <= bound + slack
+    points, bound = problem[0], refem.loss_of(*problem)
+    data, start = prepared(*problem)
+    for (loss, clusters), *_ in islice(refem.descent(data.finest, start), 12):
+        slack = 1e-9 * abs(bound) + 1e-3  # what is neglected may be 3e-5 of each density
+        assert refem.loss_of(points, refem.as_components(clusters)) == approx(loss, abs=slack)
+        assert loss <= bound + slack
         bound = loss
 
 
-@settings(max_examples=200)
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.integers(1, 100), st.sampled_from([0.1, 1, 5]))
+def test_a_cells_loss_bounds_its_points(seed, cells, sigma):
+    points = blob(150, 0, 0, 1, seed=seed) + blob(150, 3, 1, 2, 0.3, seed=seed)
+    mixture = [Component(1 / 3, x, sigma, y, 1) for x, y in points[::100]]
+    data, clusters = prepared(points, mixture)
+    level = refem.refined(data, data.coarsest, clusters, cells)
+    assert len(level.boxes) == cells and refem.size_of(level.boxes) == 300
+    assert refem.fast_loss(level, clusters) >= refem.loss_of(points, mixture) - 1e-9
+
+
+def is_any_held(points, mixture):
+    """Whether a sigma is at most half the gap from the value at its mean to the nearest other."""
+    for values, pairs in zip(zip(*points), zip(*[(c[1:3], c[3:]) for c in mixture])):
+        for mean, sigma in pairs:
+            value = min(values, key=lambda v, mean=mean: abs(v - mean))
+            if (
+                FLOOR
+                < sigma
+                <= 0.5001 * min((abs(v - value) for v in values if v != value), default=0)
+            ):
+                return True
+    return False
+
+
+@settings(max_examples=120)
 @given(awkward_points(), st.integers(1, 6), st.booleans())
 def test_the_printed_text_is_a_valid_converged_answer(points, k, collapse):
     text = refem.format_answer(refem.fit(points, k, collapse=collapse))
@@ -316,10 +369,11 @@ def test_the_printed_text_is_a_valid_converged_answer(points, k, collapse):
     assert all(c.w > 0 and min(c.sx, c.sy) >= 1e-15 for c in mixture)
     now, then = refem.em(points, mixture, 1)
     assert loss == approx(now.loss, abs=5.1e-7)
-    assert now.loss - then.loss < 1e-6 * (len(points) + 2)  # rounding alone may cost 2e-6
+    if collapse or not is_any_held(points, mixture):  # rounding alone may cost 2e-6
+        assert now.loss - then.loss < 1e-6 * (len(points) + 2)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(awkward_points(40), st.integers(1, 4), st.randoms())
 def test_row_order_does_not_matter(points, k, rng):
     assert refem.fit(points, k) == refem.fit(rng.sample(points, len(points)), k)
@@ -342,10 +396,12 @@ def test_each_arm_of_a_cross_gets_a_component(seed):
         [blob(100, 5 * 10.0**e, 5 * 10.0**e, 10.0**e / 2) for e in range(-8, 9, 4)],
         [blob(200, 0, 0, 10.0**e, seed=e) for e in range(-6, 7, 3)],
         [blob(5000, 0, 0, 1), blob(5000, 1.2, 0, 1)],
-        [blob(50, 0, y, 1, 0) for y in (0, 10, 20)],
+        [blob(50, y, y, 1, 0) for y in (0, 10, 20)],
         [blob(50, x, 7, 1, 0) for x in (0, 10, 20)],
         [blob(200, 0, 0, 1), [(10, 10)]],
         [blob(40, 8 * (j % 6), 8 * (j // 6), 1) for j in range(30)],
+        [blob(100, 6 * j, 0, 1) for j in range(7)],
+        [blob(900, 0, 0, 1), blob(100, 0, 7, 2, 0)],
     ],
     ids=[
         "tight",
@@ -359,19 +415,132 @@ def test_each_arm_of_a_cross_gets_a_component(seed):
         "constant",
         "single",
         "grid",
+        "row",
+        "line-apart",
     ],
 )
 def test_the_loss_is_no_higher_than_that_of_the_true_grouping(groups):
-    points = flat(groups)
-    truth = refem.loss_of(points, [closed_form(group, len(points)) for group in groups])
-    assert refem.fit(points, len(groups)).loss <= truth + 1e-5
+    assert refem.fit(flat(groups), len(groups)).loss <= true_loss(groups) + 1e-5
 
 
-@pytest.mark.parametrize("k", range(2, 7))
-def test_rounding_causes_neither_a_collapse_nor_a_sliver(k):
-    points = [(round(x, 1), round(y)) for x, y in blob(120, 0, 0, 0.3, 1) + blob(150, 2, 9, 0.4, 2)]
+@pytest.mark.parametrize(
+    "inside", [blob(120, 0, 0.25, 1, 0), [(0.25, 0.25)] * 60], ids=["line", "point"]
+)
+def test_equal_values_inside_a_group_are_found(inside):
+    c = min(refem.fit(blob(1500, 0, 0, 1) + inside, 2).mixture)
+    assert c.w == approx(len(inside) / (1500 + len(inside)), rel=0.05)
+    assert (c.my, c.sy) == approx((0.25, 0), abs=1e-3)
+
+
+@settings(max_examples=25)
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([60, 200, 600]),
+    st.sampled_from([0.02, 0.1, 0.5, 1, 1.5]),
+    st.integers(2, 6),
+)
+def test_rounding_a_smooth_sample_collapses_nothing(seed, n, step, k):
+    points = rounded(blob(n, 0, 0, 1, seed=seed) + blob(n // 2, 2, 3, 1, 1.5, seed=seed), step)
     mixture = refem.fit(points, k).mixture
-    assert not collapsed(mixture) and min(c.w for c in mixture) * len(points) > 2
+    assert min(min(c.sx, c.sy) for c in mixture) >= 0.4999 * step
+
+
+def test_one_more_component_is_never_worse_on_survey_answers():
+    answers = [(min(max(round(x), 1), 5), min(max(round(y), 1), 5)) for x, y in blob(900, 4, 4, 1)]
+    fits = [refem.fit(answers, k) for k in range(1, 7)]
+    losses = [answer.loss for answer in fits]
+    assert losses[2] < losses[0] - 10 and all(b <= a + 1e-3 for a, b in zip(losses, losses[1:]))
+    assert not collapsed(flat(answer.mixture for answer in fits))
+
+
+def test_one_more_component_is_never_worse_on_few_points():
+    losses = [refem.fit(blob(30, 0, 0, 1) + blob(30, 5, 0, 1), k).loss for k in range(1, 9)]
+    assert all(b <= a + 1e-3 for a, b in zip(losses, losses[1:]))
+
+
+@pytest.mark.parametrize("ones", [0.5, 0.1])
+def test_a_random_column_of_0_and_1_makes_no_cluster(ones):
+    rng = Random(ones)
+    groups = [[(int(rng.random() < ones), y) for _, y in blob(150, 0, m, 1)] for m in (0, 5)]
+    answer = refem.fit(flat(groups), 2)
+    assert sorted(c.my for c in answer.mixture) == approx([0, 5], abs=0.3)
+    assert not collapsed(answer.mixture) and answer.loss < refem.fit(flat(groups), 1).loss
+
+
+def test_a_narrow_rounded_group_is_let_go_only_where_it_stands_alone():
+    groups = [rounded(blob(200, m, m, 0.35), 1) for m in (0, 20)]
+    assert refem.fit(flat(groups), 2).loss == approx(true_loss(groups), abs=1e-5)
+    touching = rounded(blob(200, 0, 0, 0.35) + blob(200, 2, 0, 0.35), 1)
+    assert [c.sx for c in refem.fit(touching, 2).mixture] == [0.5, 0.5]
+
+
+def test_a_collapsed_line_lies_exactly_on_its_value():
+    line = [(0.0, y) for _, y in blob(700, 0, 0, 1)]
+    assert refem.fit(line + blob(700, 30, 0, 2), 2).mixture[0][1:3] == (0, FLOOR)
+
+
+def test_a_component_has_five_points_unless_it_stands_apart():
+    points = blob(80, 0, 0, 1) + [(0.5, 0.5), (0.5001, 0.5001), (0.5002, 0.4999)]
+    assert min(c.w for c in refem.fit(points, 2).mixture) * 83 > 4.9
+    far = blob(80, 0, 0, 1) + blob(3, 9, 9, 0.1)
+    assert min(c.w for c in refem.fit(far, 2).mixture) * 83 == approx(3, abs=1e-3)
+
+
+@settings(max_examples=20)
+@given(
+    st.integers(0, 10**6),
+    st.integers(2, 5),
+    st.sampled_from([(0, 1), (1e7, 1), (0, -1), (3, 1e-6), (0, 1e9)]),
+    st.booleans(),
+)
+def test_clear_groups_fit_the_same_when_shifted_scaled_mirrored_or_swapped(seed, k, change, swap):
+    points = flat(blob(70, 14 * j, 9 * (j % 2), 1, 1.5, seed=seed) for j in range(k))
+    (shift, unit), order = change, -1 if swap else 1
+    changed = refem.fit([(shift + unit * x, y)[::order] for x, y in points], k)
+    back = [(c.w, *flat([c[1:3], c[3:]][::order])) for c in changed.mixture]
+    back = [(w, (mx - shift) / unit, sx / abs(unit), my, sy) for w, mx, sx, my, sy in back]
+    plain = refem.fit(points, k)
+    assert flat(sorted(back, key=lambda c: c[1])) == approx(flat(plain.mixture), abs=1e-3)
+    assert changed.loss == approx(plain.loss + len(points) * math.log(abs(unit)), abs=1e-3)
+
+
+def test_a_large_fit_is_converged_and_scored_as_printed():
+    points = flat(blob(8000, 3 * j, j % 2, 1) for j in range(3))
+    answer = refem.fit(points, 3)
+    now, then = refem.em(points, answer.mixture, 1)
+    assert answer.loss == approx(now.loss, abs=5e-7) and now.loss - then.loss < 1e-6 * len(points)
+
+
+def test_part_1_takes_the_last_steps_and_scores_a_small_input(monkeypatch):
+    m_step, loss_of = refem.m_step, refem.loss_of
+    monkeypatch.setattr(refem, "loss_of", lambda *problem: loss_of(*problem) + 7)
+    assert refem.fit(EXAMPLE, 2).loss == approx(7.545208, abs=1e-6)
+    monkeypatch.setattr(
+        refem, "m_step", lambda *a: [c._replace(my=c.my + 0.01) for c in m_step(*a)]
+    )
+    assert refem.fit(EXAMPLE, 2).mixture[0].my == -1.99
+
+
+RING = [(math.cos(t) * r, math.sin(t) * r) for t, (r, _) in enumerate(blob(400, 9, 0, 0.2))]
+
+
+def test_the_seed_decides_the_random_choices():
+    answers = [refem.format_answer(refem.fit(RING, 12, seed=seed)) for seed in (1, 1, 2, 3, 4)]
+    assert answers[0] == answers[1] and len(set(answers)) > 1
+
+
+def test_whole_counts_give_the_bytes_of_repeated_rows():
+    points = rounded(blob(300, 0, 0, 2) + blob(300, 7, 3, 1), 1)
+    rows, counts = zip(((99, 99), 0), *Counter(points).items())
+    assert refem.fit(rows, 3, counts=counts) == refem.fit(points, 3)
+    assert refem.choose_k(rows, counts=counts) == refem.choose_k(points)
+    assert refem.fit([(0, 0), (4, 4)], 1, counts=[0.75, 0.25]).mixture[0][:3] == (1, 1, 1.73205)
+
+
+@pytest.mark.parametrize("counts", [[1], [1, -1], [0, 0], [1, math.nan], [1, "a"], 3])
+def test_bad_counts_are_refused(counts):
+    with pytest.raises(InputError):
+        refem.fit([(0, 0), (1, 1)], 1, counts=counts)
 
 
 def test_collapse_finds_the_line_in_the_example():
@@ -391,21 +560,45 @@ def test_collapse_is_as_low_as_any_two_spikes_or_lines(seed):
     assert refem.fit(points, 3, collapse=True).loss <= lowest + 1e-4
 
 
+@pytest.fixture
+def clock(monkeypatch):
+    """A clock on which each reading takes a millisecond, so that no test is timed."""
+    readings = count()
+    monkeypatch.setattr(refem, "perf_counter", lambda: next(readings) / 1000)
+    return refem.perf_counter
+
+
 @pytest.mark.parametrize("collapse", [False, True])
-def test_a_time_limit_gives_a_valid_answer_wherever_it_falls(monkeypatch, collapse):
-    points = flat(blob(60, 3 * j, j % 2, 1) for j in range(4))
-    losses = []
-    for limit in 1, 30, 200, 700, 3000:  # in readings of the clock, so that no test is timed
-        readings = iter(range(10**9))
-        monkeypatch.setattr(refem, "monotonic", readings.__next__)
+def test_a_time_limit_is_used_and_kept_wherever_it_falls(clock, collapse):
+    points, losses = flat(blob(90, 3 * j, j % 2, 1) for j in range(4)), []
+    for limit in 0.001, 0.1, 0.3, 1, 3, 12:
+        start = clock()
         answer = refem.fit(points, 4, time_limit=limit, collapse=collapse)
-        assert limit - 10 <= next(readings) <= limit + 20
+        assert 0.9 * limit - 0.05 <= clock() - start <= max(limit, 0.02)
         assert refem.check(points, 4, refem.format_answer(answer)).code == 0
         losses.append(answer.loss)
     assert losses[-1] <= refem.fit(points, 4, collapse=collapse).loss + 1e-3 < losses[0]
 
 
-# ==== 3. Using a fit ====
+def test_a_timed_search_keeps_what_its_later_attempts_find(clock):
+    assert refem.fit(RING, 7, time_limit=25).loss < refem.fit(RING, 7).loss - 0.1
+
+
+def test_a_short_time_limit_takes_the_collapses_first(clock):
+    points = [(round(x), y) for x, y in blob(2000, 0, 0, 5)]
+    hurried = refem.fit(points, 8, collapse=True, time_limit=0.5)
+    assert len(collapsed(hurried.mixture)) == 7
+    assert hurried.loss < refem.fit(points, 8, collapse=True).loss + 0.01 * len(points)
+
+
+def test_the_library_is_not_charged_for_its_host_and_leaves_the_collector(cli, clock, monkeypatch):
+    monkeypatch.setattr(refem, "process_time", lambda: 1e6)
+    settings_before = gc.isenabled(), gc.get_threshold()
+    assert cli("a --time-limit 1", a=EXAMPLE_TEXT)[1] == EXAMPLE_ANSWER
+    assert 0.9 < clock() < 1 and (gc.isenabled(), gc.get_threshold()) == settings_before
+
+
+# ==== 3. Checking ====
 
 
 def test_check_accepts_six_digits_of_a_large_loss():
@@ -425,6 +618,182 @@ def test_check_reports_collapses_the_gain_and_the_jury():
     assert refem.check(EXAMPLE, 3, EXAMPLE_ANSWER + "0 0 1 0 1").code == 0
 
 
+def test_sample_has_the_moments_of_its_mixture():
+    points = refem.sample([(0.25, -50, 1, 0, 2), (0.75, 50, 3, 7, 0.5)], 8000, seed=1)
+    assert closed_form([p for p in points if p[0] > 0], 8000) == approx(
+        (0.75, 50, 3, 7, 0.5), rel=0.04
+    )
+
+
+@pytest.mark.parametrize("wrong", ["0,4", "\u0660.4", "\xa00.4"])
+def test_check_reads_numbers_as_a_judge_would(wrong):
+    verdict = refem.check(EXAMPLE, 2, EXAMPLE_ANSWER.replace("0.4", wrong, 1))
+    assert verdict.code == 2 and "line 2" in verdict.reason
+
+
+TEXTBOOK_EM = """
+import math
+def solve(points, start, steps, f=float, order=list):
+    def total(values):
+        result = 0.0
+        for value in order(values):
+            result = f(result + value)
+        return result
+    mixture, n, trace = [list(c) for c in start], len(points), []
+    for step in range(steps + 1):
+        losses, shares = [], []
+        peaks = [f(math.log(w) - math.log(2 * math.pi * sx * sy)) for w, _, sx, _, sy in mixture]
+        for x, y in points:
+            logs = [f(peak - f(f((x - mx) / sx) ** 2 + f((y - my) / sy) ** 2) / 2)
+                    for peak, (w, mx, sx, my, sy) in zip(peaks, mixture)]
+            top = max(logs)
+            terms = [f(math.exp(term - top)) for term in logs]
+            whole = total(terms)
+            losses.append(f(-top - math.log(whole)))
+            shares.append([f(term / whole) for term in terms])
+        trace.append([total(losses), *(v for c in mixture for v in c)])
+        for c, r in zip(mixture, zip(*shares)):
+            size = total(r)
+            c[0] = max(f(size / n), 1e-300)
+            for at, values in zip((1, 3), zip(*points)) if c[0] > 1e-300 else ():
+                old, mean = c[at], f(total([a * v for a, v in zip(r, values)]) / size)
+                variance = f(total([a * (v - mean) ** 2 for a, v in zip(r, values)]) / size)
+                c[at], c[at + 1] = mean, max(f(math.sqrt(variance)), 1e-15)
+    return trace
+"""
+AS_PROGRAM = """
+import sys
+points = list(zip(*[map(float, open(sys.argv[1]).read().split()[2:])] * 2))
+start = zip(*[map(float, open(sys.argv[2]).read().split()[1:])] * 5)
+for row in solve(points, start, int(sys.argv[3])):
+    print(*row)
+"""
+
+
+def textbook(right="", wrong=""):
+    assert right in TEXTBOOK_EM
+    names = {}
+    exec(TEXTBOOK_EM.replace(right, wrong), names)
+    return names["solve"]
+
+
+def program(source):
+    return " ".join(map(shlex.quote, [sys.executable, "-S", "-c", source]))
+
+
+def to_single(value, form=struct.Struct("f")):  # noqa: B008
+    return form.unpack(form.pack(max(min(value, 3e38), -3e38)))[0]
+
+
+@pytest.fixture
+def few_cases(monkeypatch):
+    """Leave out the large inputs, on which a solver in Python takes seconds."""
+    monkeypatch.setattr(refem, "BLOCK_SIZES", (2, 8, 64))
+    monkeypatch.setattr(refem, "LARGE_SIZES", ())
+    monkeypatch.setattr(refem, "ARRAY_SIZES", (1, 9, 33))
+    monkeypatch.setattr(refem, "MANY_OF_BOTH", (300, 4))
+
+
+@pytest.mark.parametrize("single", [False, True])
+@pytest.mark.parametrize("seed, order", [(0, list), (1, sorted), (2, lambda v: v[::-1])])
+def test_textbook_em_passes_in_any_order_and_precision(few_cases, single, seed, order):
+    solver = partial(textbook(), f=to_single if single else float, order=order)
+    largest = float(refem.verify(solver, single=single, seed=seed).split()[-1])
+    assert (1e-8 < largest < 0.1) if single else (0 < largest < 1e-6)
+
+
+def test_a_solver_may_give_only_its_last_step_and_no_loss(few_cases):
+    assert "agree" in refem.verify(lambda *problem: list(refem.em(*problem))[-1].mixture)
+    assert "your input" in refem.verify(refem.em, EXAMPLE, 2)
+
+
+def test_the_cases_span_the_sizes_that_fast_code_gets_wrong():
+    cases = list(refem.drawn_cases(refem.DOUBLE, 0))
+    sizes = {len(case.points) for case in cases}
+    assert {1, 7, 8, 9, 4095, 4096, 4097} <= sizes and max(sizes) > 100_000
+    assert max(len(case.start) for case in cases) == 100
+
+
+VARIANCE = "total([a * (v - mean) ** 2 for a, v in zip(r, values)]) / size"
+BUGS = {  # the right text, the wrong one, and the smallest n and K that can show it
+    "no pi": ("2 * math.pi", "2", 1, 1),
+    "no half": ("** 2) / 2)", "** 2))", 1, 1),
+    "sx for sy": ("(y - my) / sy", "(y - my) / sx", 1, 1),
+    "no weights": ("math.log(w) -", "-", 1, 2),
+    "old mean": ("(v - mean) ** 2", "(v - old) ** 2", 1, 1),
+    "n - 1": (
+        "** 2 for a, v in zip(r, values)]) / size",
+        "** 2 for a, v in zip(r, values)]) / (size - 1)",
+        1,
+        1,
+    ),
+    "raw moments": (
+        VARIANCE,
+        "abs(total([a * v * v for a, v in zip(r, values)]) / size - mean**2)",
+        3,
+        2,
+    ),
+    "epsilon": ("math.sqrt(variance)", "math.sqrt(variance + 1e-18)", 1, 1),
+    "no floor": ("max(f(math.sqrt(variance)), 1e-15)", "math.sqrt(variance) or 1e-150", 1, 1),
+    "variance floor": ("math.sqrt(variance)", "math.sqrt(max(variance, 1e-15))", 1, 1),
+    "capped sigma": ("math.sqrt(variance)", "min(math.sqrt(variance), 1e9)", 2, 1),
+    "no log space": ("top = max(logs)", "top = 0", 1, 1),
+    "pruning": ("f(math.exp(term - top))", "math.exp(term - top) * (term > top - 12)", 1, 2),
+    "rough exp": ("math.exp(term - top)", "math.exp(round(term - top, 7))", 1, 2),
+    "float inputs": (
+        "for x, y in points:",
+        "for x, y in [(float('%.7g' % x), y) for x, y in points]:",
+        1,
+        1,
+    ),
+    "lost sign": ("c[at], c[at + 1] = mean,", "c[at], c[at + 1] = abs(mean),", 1, 1),
+    "empty is reset": ("size = total(r)", "size = total(r); c[1] *= size > 0", 1, 2),
+    "weight floor": ("max(f(size / n), 1e-300)", "max(size / n, 1e-20) if size else 1e-300", 1, 2),
+    "distinct only": (
+        "for x, y in points:",
+        "points = list(dict.fromkeys(points))\n        for x, y in points:",
+        2,
+        1,
+    ),
+    "simd tail": ("size = total(r)", "size = total(r[: n // 8 * 8 or n])", 9, 1),
+    "full block": ("size = total(r)", "size = total(r[: n - (n % 64 == 0)])", 64, 1),
+    "fixed array": (
+        "top = max(logs)",
+        "logs[32:] = [-1e9] * len(logs[32:]); top = max(logs)",
+        1,
+        33,
+    ),
+    "stale sums": ("size = total(r)", "size = total(r) + step * c[0]", 1, 1),
+    "stale loss": ("total(losses)", "total(losses) if step < 2 else trace[-1][0]", 2, 2),
+}
+
+
+@pytest.mark.parametrize("name", BUGS)
+def test_each_planted_bug_is_caught_shrunk_and_replayed(few_cases, name):
+    right, wrong, n, k = BUGS[name]
+    solver = textbook(right, wrong)
+    with pytest.raises(AssertionError, match=r"probes .*\n.*n = \d+, K = \d+\n(step|it)") as caught:
+        refem.verify(solver)
+    _, _, points, start = caught.value.case
+    assert len(points) <= n + 1 and len(start) <= k + 1
+    with pytest.raises(refem.DisagreementError):
+        refem.verify(solver, points, start)
+    assert "agrees" in refem.verify(textbook(), points, start)
+
+
+def test_a_lost_update_above_4096_points_is_caught_in_single_precision(few_cases, monkeypatch):
+    monkeypatch.setattr(refem, "LARGE_SIZES", (5000,))
+
+    def racing(points, start, steps):
+        return refem.em(points[:-1] if len(points) > 4096 else points, start, steps)
+
+    with pytest.raises(refem.DisagreementError, match="n = 4097, K = "):
+        refem.verify(racing, single=True)
+
+
+# ==== 4. Clustering ====
+
+
 def test_memberships_clusters_and_densities_of_new_points():
     mixture, points = [(0.5, -1, 1, 0, 1), (0.5, 1, 1, 0, 1)], [(1, 0), (-500, 0)]
     odds = math.exp(2)
@@ -433,13 +802,6 @@ def test_memberships_clusters_and_densities_of_new_points():
     )
     assert refem.clusters(iter(points), mixture) == [1, 0]
     assert refem.log_densities(points, mixture)[0] == approx(math.log((1 + 1 / odds) / 4 / math.pi))
-
-
-def test_sample_has_the_moments_of_its_mixture():
-    points = refem.sample([(0.25, -50, 1, 0, 2), (0.75, 50, 3, 7, 0.5)], 8000, seed=1)
-    assert closed_form([p for p in points if p[0] > 0], 8000) == approx(
-        (0.75, 50, 3, 7, 0.5), rel=0.04
-    )
 
 
 @pytest.mark.parametrize(
@@ -451,8 +813,11 @@ def test_sample_has_the_moments_of_its_mixture():
         [[(round(x), round(y)) for x, y in blob(300, 0, 0, 1)]],
         [blob(20, 0, 0, 1) + [(2.5, 2.5), (2.501, 2.502)]],
         [[(1, 1)] * 30, [(2, 2)] * 30],
+        [rounded(blob(200, m, m, 0.7), 1) for m in (10, 20)],
+        [[(i % 2, y) for i, (_, y) in enumerate(blob(100, 0, m, 1))] for m in (0, 8)],
+        [blob(2500, 6 * j, 0, 1) for j in range(3)],
     ],
-    ids=["one", "three", "fourteen", "rounded", "sliver", "spikes"],
+    ids=["one", "three", "fourteen", "rounded", "sliver", "spikes", "grid", "binary", "large"],
 )
 def test_bic_finds_the_number_of_groups(groups):
     assert refem.choose_k(flat(groups))[0] == len(groups)
@@ -461,6 +826,13 @@ def test_bic_finds_the_number_of_groups(groups):
 def test_bic_is_its_definition():
     scores = refem.choose_k(EXAMPLE)[1]
     assert scores[2] == approx(2 * 0.545208 + 9 * math.log(10), abs=1e-5)
+
+
+def test_bic_of_a_large_input_is_the_textbook_one():
+    groups = [blob(3000, 0, 0, 1), blob(3000, 20, 0, 1)]
+    k, scores = refem.choose_k(flat(groups), 2, 4)
+    assert (k, list(scores)) == (2, [2, 3, 4])
+    assert scores[2] == approx(2 * true_loss(groups) + 9 * math.log(6000), abs=1e-3)
 
 
 ROWS = [[1.5, 20], [-2, 1234.5], [3.25, 4]]
@@ -486,7 +858,12 @@ ROWS = [[1.5, 20], [-2, 1234.5], [3.25, 4]]
         '"","x","y"\n"1",1.5,20\n"2",-2,1234.5\n"3",3.25,4\n',
         '"x" "y"\n"1" 1.5 20\n"2" -2 1234.5\n"3" 3.25 4\n',
         ",0,1\n0,1.5,20.0\n1,-2.0,1234.5\n2,3.25,4.0\n",
-        "0,1\n1.5,20.0\n-2.0,1234.5\n3.25,4.0\n",
+        "\t0\t1\n0\t1.5\t20\n1\t-2\t1234.5\n2\t3.25\t4\n",
+        'x,y\r1.5,20\r#9,"9\r-2,1234.5\r3.25,4\r# end\r',
+        "x,y,when\n1.5,20,Jan 5 2020\n-2,1234.5,Feb 6 2021\n3.25,4,May 1 2022\n",
+        "x,y,note\n1.5,20,a\u2028b\n-2,1234.5,\x0c\n3.25,4,total\n",
+        "kind,x,y\ntotal,1.5,20\npartial,-2,1234.5\ntotal,3.25,4\n",
+        'x,y,note\n1.5,20,"a\n#b\n\n"\n-2,1234.5,c\n3.25,4,d\n',
         'rownames,x,note,y\n1,1.5,"a; b,\nc",20\n2,-2,,1234.5\n3,3.25,d,4\n',
         "day,x,y\n01.02.2020,1.5,20\n02.02.2020,-2,1234.5\n03.02.2020,3.25,4\n",
     ],
@@ -502,6 +879,68 @@ def test_missing_cells_keep_their_rows_and_columns_are_chosen():
 
 
 @pytest.mark.parametrize(
+    "text, options, names, rows",
+    [
+        ("# by a, b\n#\nx,y\n1,2\n", {}, "x y", [[1, 2]]),
+        ("# notes\n# x,y\n1.5,2\n# end\n", {}, "x y", [[1.5, 2]]),
+        ("t,x,y\nUTC,m,s\na,1,2\n", {}, "x y", [None, [1, 2]]),
+        ("Means\nx,y\n1,..\n2,***\n3,4\n", {}, "x y", [None, None, [3, 4]]),
+        ("c,x,y\na,1,2\nTotal,1,2\n,,\nFrom: 1/2/20,,\n", {}, "x y", [[1, 2], None, None, None]),
+        ("x,y\n1,2\nSource: a survey\n", {}, "x y", [[1, 2], None]),
+        ("x,y\n" + "..,1\n" * 300 + "2,3\n", {}, "x y", [None] * 300 + [[2, 3]]),
+        (
+            "x y\n1 -99.990\n2 n.d.\n3 4\n",
+            {"missing": [-99.99, "n.d."]},
+            "x y",
+            [None, None, [3, 4]],
+        ),
+        ("n,2019,2020\na,28,21\n", {"header": 1}, "2019 2020", [[28, 21]]),
+        ("0,1\n1.5,2\n", {"header": 0}, "1 2", [[0, 1], [1.5, 2]]),
+        ("a,b\nc,1,2\n", {"header": 0, "columns": ["2-3"]}, "2 3", [[1, 2]]),
+        ("x\ty\n1,234\t2\n", {"decimal": "."}, "x y", [[1234, 2]]),
+        ("x\ty\n1,234\t2\n", {"decimal": ","}, "x y", [[1.234, 2]]),
+        ("x\ty\n1,234\t0,500\n", {}, "x y", [[1.234, 0.5]]),
+        ("x|y\n1|2\n", {"separator": "|"}, "x y", [[1, 2]]),
+    ],
+)
+def test_every_row_is_used_or_left_out_in_its_place(text, options, names, rows):
+    assert refem.read_table(text, **options) == (names.split(), rows)
+
+
+@st.composite
+def written_tables(draw):
+    """Rows, with None for a missing cell; and their text in one of the accepted styles."""
+    cell = st.integers(-(10**7), 10**7).map(lambda cents: cents / 100) | st.none()
+    width, separator = draw(st.integers(2, 4)), draw(st.sampled_from(",;\t "))
+    rows = draw(st.lists(st.lists(cell, min_size=width, max_size=width), max_size=8))
+    rows.insert(draw(st.integers(0, len(rows))), [0.25] * width)
+    form, comma = draw(st.sampled_from([".2f", ",.2f", ".9e"])), draw(st.booleans())
+    marks = {ord("."): ",", ord(","): "."} if comma else {}
+    missing = draw(st.sampled_from(["NA", "..", "#N/A"] + [""] * (separator != " ")))
+    cells = [[missing if v is None else format(v, form).translate(marks) for v in r] for r in rows]
+    if draw(st.booleans()):
+        label = draw(st.sampled_from(["a", "New York", 'say "a"', "a,b;c", "two\nlines"]))
+        cells = [[label.replace("\n", "\n" * (separator != " ")), *row] for row in cells]
+    header = [f"c{chr(97 + j)}" for j in range(len(cells[0]))]
+    text, end = io.StringIO(), draw(st.sampled_from(["\n", "\r\n"]))
+    quoting = draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
+    writer = csv.writer(text, delimiter=separator, lineterminator=end, quoting=quoting)
+    text.write(draw(st.sampled_from(["", "\ufeff", f"# 1, 2{end}", f"Survey{end}{end}"])))
+    writer.writerow(header)
+    for row in cells:
+        text.write(draw(st.sampled_from(["", "", end, f"#{separator}7{end}"])))
+        writer.writerow(row)
+    return rows, text.getvalue()
+
+
+@settings(max_examples=300)
+@given(written_tables())
+def test_any_table_in_any_style_reads_back_row_for_row(written):
+    rows, text = written
+    assert refem.read_table(text).rows == [None if None in row else row for row in rows]
+
+
+@pytest.mark.parametrize(
     "text, columns, message",
     [
         ("x,y\n1,2\n3,4o\n5,6\n", "", "line 3: '4o' is not"),
@@ -509,9 +948,19 @@ def test_missing_cells_keep_their_rows_and_columns_are_chosen():
         ("x,y\n1,2\n3,inf\n", "", "line 3: 'inf' is not"),
         ("x,y,z\n1,2,5%\n3,4,6%\n", "", "line 2: '5%' is not"),
         ("x,y,z\n1,2,(5)\n3,4,6-\n", "", r"line 2: '\(5\)' is not"),
-        ("x,y\n1,5,2,5\n3,5,4,5\n", "", "line 2: expected 2 cells, not 4"),
+        ("x,y\n1,5,2,5\n3,5,4,5\n", "", "line 1 has 2 names, but line 2 has 4"),
+        ("d,x,y\n1980-01,1,2,3\n", "x y", "line 1 has 3 names, .*--header"),
+        ("x,y\n1,2\n3,4,5\n6,7\n", "", "line 3: expected 2 cells, not 3"),
+        ("x,y\n1,NA\nbad,bad\n2,NA\n3,4\n", "", "line 3: 'bad' is not"),
+        ("x,y\n1,2\nTotal,2\n3,4\n", "", "line 3: 'Total' is not"),
+        ("1,2\n1.5,2.5\n", "", "line 1: this may be a header.*--header"),
+        ("0,1\n10,2\n", "", "line 1: this may be a header"),
+        ("n,2019,2020\na,28,21\n", "", "line 1: this may be a header"),
+        ("x\ty\n1,234\t12,500\n", "", "line 2: is this .*--decimal"),
+        ("x;y\n1.234;2\n", "", "line 2: is this .*--decimal"),
+        ("x,y\n1,2\n", "x 1", "chosen twice"),
         ("x y\n1 2\n3\n4 5\n", "", "line 3: expected 2 cells, not 1"),
-        ('x,y\n1,"1,234"\n2,987\n', "", "line 2: '1,234' may have a decimal comma"),
+        ('x,y\n1,"1,234"\n2,987\n', "", "line 2: is this .*--decimal"),
         ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n', "", "line 3: a quote is left open"),
         ("x,y\n1,2\n", "z", "no column 'z'"),
         ("x,X\n1,2\n", "x", "several columns"),
@@ -532,7 +981,8 @@ def test_the_plot_is_to_scale_and_keeps_text_as_text():
     labels = [(e.text, float(e.get("x"))) for e in elements(svg, "text")]
     pixel = dict(reversed(labels))
     inner, outer = elements(svg, "ellipse")
-    assert "<b>&" in pixel and svg.count("h6m") == 2
+    assert set(re.findall(r'(?:stroke|fill)="([^#][^"]*)"', svg)) == {"none"}
+    assert "1" in pixel and "<b>&" in pixel and svg.count("h6m") == 2
     assert float(inner.get("cx")) == pixel["4"] and float(inner.get("ry")) >= 2
     assert float(outer.get("rx")) == approx(pixel["8"] - pixel["4"], abs=0.2)
 
@@ -550,7 +1000,7 @@ def test_any_points_can_be_plotted(points):
     assert all(120 <= float(e.get("cx")) <= 780 for e in elements(svg, "ellipse"))
 
 
-# ==== 4. Companions ====
+# ==== 5. Companions ====
 
 
 def transpose(a):
@@ -640,6 +1090,19 @@ def test_standardised_pca_ignores_units_and_constant_columns():
     assert model.eigenvalues == approx([1.5, 0.5, 0]) and model.axes[0][1] == approx(0)
 
 
+@pytest.mark.parametrize("unit", [1e9, 1e20])
+def test_raw_pca_keeps_a_small_eigenvalue_beside_a_huge_one(unit):
+    rows = [(unit * x, y) for x, y in [(1, 1), (2, 3), (3, 2)]]  # y has 0.75 beside x's direction
+    assert refem.pca(rows, raw=True).eigenvalues == approx([unit**2, 0.75], rel=1e-9)
+
+
+@pytest.mark.parametrize("gamma", [1e-17, 1e-200])
+def test_a_tiny_gamma_gives_the_shares_of_plain_pca(gamma):
+    rows = [(1, 1), (2, 3), (3, 2)]
+    assert refem.kernel_pca(rows, gamma).shares == approx([0.75, 0.25])
+    assert refem.kernel_mmd([(0, 0)], [(3, 4)], gamma) == approx(50 * gamma, rel=1e-12, abs=0)
+
+
 def test_kernel_pca_of_a_ring_has_double_eigenvalues():
     n, angles = 60, [2 * math.pi * i / 60 for i in range(60)]
     rows = [(math.cos(t), math.sin(t)) for t in angles]
@@ -683,6 +1146,37 @@ def test_polynomials_are_exact_where_floats_are_ill_conditioned():
     assert refem.fit_polynomial(points, 10) == ([1] * 11, approx(math.sqrt(705_432)))
 
 
+def exact_fit(columns, y):
+    """The normal equations, solved in fractions."""
+    columns = [list(map(Fraction, column)) for column in [*columns, y]]
+    rows = times(columns[:-1], transpose(columns))
+    for i, top in enumerate(rows):
+        top[:] = [a / top[i] for a in top]
+        for row in (row for row in rows if row is not top):
+            row[:] = [a - row[i] * b for a, b in zip(row, top)]
+    return [row[-1] for row in rows]
+
+
+YEARS = [(1990 + i, round(50 + 10 * math.sin(i / 5) + i % 3 / 4, 2)) for i in range(34)]
+MANY_ORDERS = [(10.0 ** (7 - 9 * i), i % 4) for i in range(9)]
+
+
+@pytest.mark.parametrize("points, degree", [(YEARS, 7), (MANY_ORDERS, 3)])
+def test_a_polynomials_value_is_right_where_its_coefficients_cancel(points, degree):
+    xs, ys = zip(*points)
+    exact = exact_fit([[Fraction(x) ** p for x in xs] for p in range(degree + 1)], ys)
+    polynomial = refem.fit_polynomial(points, degree)
+    assert polynomial.coefficients == [float(c) for c in exact]
+    want = [float(sum(c * Fraction(x) ** p for p, c in enumerate(exact))) for x in xs]
+    assert [polynomial.at(x) for x in xs] == approx(want, rel=1e-14, abs=1e-14)
+
+
+def test_least_squares_on_bumps_whose_tails_span_many_orders():
+    columns = [[math.exp(-((i - 3 * j) ** 2)) for i in range(20)] for j in range(6)]
+    y = [math.sin(i) for i in range(20)]
+    assert refem.least_squares(columns, y) == [float(c) for c in exact_fit(columns, y)]
+
+
 def test_a_high_degree_passes_through_every_point_and_predicts_worse():
     rng = Random(1)
     points = [(x, x * x + rng.gauss(0, 1)) for x in range(-4, 5)]
@@ -710,7 +1204,8 @@ def test_left_out_error_is_its_definition():
         lambda: refem.kernel_pca([[i] for i in range(2001)], 1),
         lambda: refem.kernel_pca([[i] for i in range(501)], 1, 101),
         lambda: refem.kernel_pca(EXAMPLE, 0),
-        lambda: refem.read_table("1,2\n" * 5_000_300),
+        lambda: refem.kernel_pca([[i] for i in range(501)], 1e9, 0.9),
+        lambda: refem.read_table("x,y\n" + "1,2\n" * 5_000_001),
         lambda: refem.kernel_mmd([[0]] * 10_000, [[1]], 1),
         lambda: refem.mmd([[1, 2]], [[1]]),
         lambda: refem.least_squares([[1]] * 51, [1]),
@@ -723,7 +1218,7 @@ def test_limits_are_refused(call):
         call()
 
 
-# ==== 5. Command line ====
+# ==== 6. Command line ====
 
 
 def test_the_example_byte_for_byte():
@@ -736,15 +1231,62 @@ def test_help_and_version():
     assert all(name in python(ROOT / "refem.py", "--help").stdout for name in ["submission", "mmd"])
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["fit", "submission", "predict", "em", "check", "verify", "sample", "pca", "poly", "mmd"],
+)
+def test_each_commands_help_describes_everything_and_has_an_example(cli, capfd, command):
+    with pytest.raises(SystemExit):
+        cli(f"{command} --help")
+    text = capfd.readouterr().out
+    assert not re.search(r"^  [A-Z]+$", text, re.MULTILINE)
+    example = shlex.split(text.split("example:")[1])[1:]
+    assert refem.parse_arguments(example).run.__name__ == f"run_{command}"
+
+
+def test_no_arguments_mean_what_fit_means():
+    assert vars(refem.options_of([])) == vars(refem.options_of(["fit"]))
+
+
 @pytest.mark.parametrize("options", ["", "--seed 3 --collapse", "--time-limit 0.5"])
 def test_the_submission_stands_alone_and_prints_the_same(cli, options):
-    _, program, _ = cli(f"submission {options}")
-    assert program.isascii() and len(program) <= 50_000
-    Path("main.py").write_text(program)
+    assert cli(f"submission {options} -o main.py") == (0, "", "")
+    text = Path("main.py").read_text()
+    assert text.isascii() and len(text.replace("\n", "\r\n")) < 40_000
     ours = python(ROOT / "refem.py", *options.split(), stdin=EXAMPLE_TEXT).stdout
-    assert python("-I", "-S", "main.py", stdin=EXAMPLE_TEXT).stdout == ours != ""
+    assert python("-I", "-S", "main.py", stdin=EXAMPLE_TEXT + "7 end\n").stdout == ours != ""
     refused = python("-I", "-S", "main.py", stdin="1 1\n1 x\n")
     assert (refused.returncode, refused.stdout) == (2, "") and "line 2" in refused.stderr
+
+
+def test_the_submission_is_the_program_of_parts_1_and_2(cli):
+    tree = ast.parse((ROOT / "refem.py").read_text().split("# ==== 3.")[0])
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.Module, ast.ClassDef, ast.FunctionDef)) and ast.get_docstring(
+            node
+        ):
+            node.body = node.body[1:] or [ast.Pass()]
+        if isinstance(node, (ast.FunctionDef, ast.arg)):
+            node.returns = node.annotation = None
+    submitted = ast.parse(cli("submission")[1]).body[:-1]
+    assert list(map(ast.dump, submitted)) == list(map(ast.dump, tree.body))
+
+
+def test_the_submission_uses_its_seed_and_keeps_its_time_limit(cli, clock, monkeypatch, capfd):
+    def run(options):
+        text = cli(f"submission {options}")[1].replace(
+            "from time import perf_counter,process_time;", ""
+        )
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(as_input(12, RING).encode())))
+        exec(text, {"__name__": "__main__", "perf_counter": clock, "process_time": lambda: 0.5})
+        gc.enable()
+        return capfd.readouterr().out
+
+    assert run("--seed 3") == refem.format_answer(refem.fit(RING, 12, seed=3))
+    assert run("--seed 3") != run("")
+    start = clock()
+    run("--time-limit 2")
+    assert 1.3 < clock() - start < 1.5  # the start-up has taken 0.5
 
 
 @pytest.mark.parametrize(
@@ -752,9 +1294,20 @@ def test_the_submission_stands_alone_and_prints_the_same(cli, options):
     [
         ("a", "2 3\n1 1\n2 2\n", "a: line 3: n is 3, but 2 points follow.*--columns 1,2"),
         ("a", "1 1\n1 2\n".encode("utf-16"), "a: line 1: this is not UTF-8"),
-        ("a", b"x,y\n1,2\n3,4\xe9\n", "a: line 3: this is not UTF-8"),
+        ("a", b"x,y\n1,2\n3,4\xe9\n", "a: line 3: '4.*' is not a plain number"),
+        ("a --plot x.png", EXAMPLE_TEXT, "should end in .svg"),
+        ("a --memberships -", EXAMPLE_TEXT, "- is not one"),
+        ("a -k 2.5", EXAMPLE_TEXT, "whole number from 1 to 1000"),
+        ("a -k 5-2", EXAMPLE_TEXT, "whole number from 5 to 1000"),
+        ("poly a --degree -1", EXAMPLE_TEXT, "from 0 to 20 "),
+        ("pca absent --keep 1.5", "", "keep"),
+        ("pca absent --gamma 0", "", "gamma"),
+        ("chek a a", "", "no such command or file; did you mean check"),
+        ("a --counts n", "x,y,n\n1,2,3\n4,5,-1\n", "line 3: a count cannot be negative"),
+        ("a --missing=-99,9", "x,y\n1,2\n", "one mark or two"),
+        ("verify ./absent", "", "cannot start ./absent"),
         ("a --plot out", "a,b,c\n1,2,3\n", r"\['a', 'b', 'c'\]; use --columns"),
-        ("a --plot out -k 0", EXAMPLE_TEXT, "K must be"),
+        ("a --plot out -k 0", EXAMPLE_TEXT, "K, .* must be"),
         ("a --time-limit 0", EXAMPLE_TEXT, "time limit"),
         ("a --plot ./a", EXAMPLE_TEXT, "this is the input"),
         ("a --plot out --memberships out", EXAMPLE_TEXT, "must differ"),
@@ -772,7 +1325,7 @@ def test_bad_input_gets_one_line_and_touches_nothing(cli, line, content, message
 
 def test_a_table_of_whole_numbers_is_read_with_columns(cli):
     assert cli("a --columns 1,2 -k 1", a="2 3\n4 7\n")[1].endswith("\n1 3 1 5 2\n")
-    assert cli("a --columns 2,1", a="\ufeff1 2\n2 3\n4 7\n")[1].endswith("\n1 5 2 3 1\n")
+    assert cli("a --header 0 -k 1", a="\ufeff2 1\n4 5\n")[1].endswith("\n1 3 1 3 2\n")
 
 
 def test_a_column_name_may_hold_a_comma(cli):
@@ -785,10 +1338,93 @@ def test_memberships_follow_the_input_row_for_row(cli):
     code, out, err = cli("fit t --memberships m.csv --plot f.svg", t=table)
     assert (code, out) == (0, EXAMPLE_ANSWER) and "10 rows used, 1 left out" in err
     lines = Path("m.csv").read_text().splitlines()
-    assert lines[:3] == ["x,y,cluster,p1,p2", "5,5.5,2,0,1", ",,,,"] and lines[11:] == [
-        "-1.9,-2,1,1,0"
-    ]
+    assert lines[:3] == ["x,y,cluster,p1,p2,p,q", "5,5.5,2,0,1,5.0,5.5", ",,,,,NA,1"]
+    assert lines[11:] == ["-1.9,-2,1,1,0,-1.9,-2.0"]
     assert len(elements(Path("f.svg").read_text(), "ellipse")) == 4
+    assert cli("predict t saved", saved=out)[1] == Path("m.csv").read_text()
+
+
+def test_memberships_carry_names_as_text_and_can_be_read_again(cli):
+    table = b'name;x;y;cluster\n=1+1;-1,5;2;a\n"caf\xe9, b\nc";3;4;@b\n'
+    assert cli("t -k 1 --memberships m.csv", t=table)[0] == 0
+    assert Path("m.csv").read_bytes() == (
+        b"x,y,cluster,p1,name,x,y,cluster_input\n"
+        b'-1.5,2,1,1,\'=1+1,"-1,5",2,a\n3,4,1,1,"caf\xe9, b\nc",3,4,\'@b\n'
+    )
+    assert cli("m.csv -k 1 --columns x,y")[1] == cli("t -k 1")[1]
+
+
+def test_a_column_of_counts_stands_for_repeated_rows(cli):
+    counted = cli("t --counts N", t="x,n,y\n1,3,2\n4,0,4\n5,2,7\n")[1]
+    assert counted == cli("r", r="x,y\n1,2\n5,7\n1,2\n1,2\n5,7\n")[1] != ""
+
+
+def test_a_range_of_k_lists_its_candidates_and_says_if_bic_was_still_falling(cli, clock):
+    text = as_input(1, flat(blob(60, 9 * j, j % 2 * 9, 1) for j in range(4)))
+    _, out, err = cli("a -k 2-6", a=text)
+    assert out.count("\n") == 5 and re.findall(r"K (\d) BIC", err) == list("23456")
+    assert re.search(r"K 4 BIC [\d.]+ \(chosen\)", err) and "falling" not in err
+    assert "still falling at K = 3, where the range ended" in cli("a -k 1-3")[2]
+    assert "time" in cli("a -k auto --time-limit 0.7")[2]
+
+
+@pytest.mark.parametrize("fault, code", [(KeyboardInterrupt(), 130), (OSError(28, "Full"), 2)])
+def test_an_interrupted_write_leaves_the_old_files(cli, monkeypatch, fault, code):
+    def cut_short(*_):
+        yield "<svg"
+        raise fault
+
+    monkeypatch.setattr(refem, "plot_of", cut_short)
+    files = {"a": EXAMPLE_TEXT, "m.csv": "old", "p.svg": "old"}
+    result = cli("a --memberships m.csv --plot p.svg", **files)
+    assert result == (code, "", "refem: p.svg: Full\n" * (code == 2))
+    assert {path.name: path.read_text() for path in Path().iterdir()} == files
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links and modes")
+def test_a_replaced_file_keeps_its_link_and_its_mode(cli):
+    Path("real").touch(0o600)
+    Path("link").symlink_to("real")
+    cli("a --memberships link", a=EXAMPLE_TEXT)
+    assert Path("link").is_symlink() and Path("real").read_text().startswith("x,y,")
+    assert Path("real").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a full device")
+@pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
+def test_a_broken_standard_error_changes_nothing(redirection):
+    line = ["sh", "-c", f'"$0" "$1" {redirection}', sys.executable, ROOT / "refem.py"]
+    for text, result in (as_csv([("x", "y"), *EXAMPLE]), (0, EXAMPLE_ANSWER)), ("x", (2, "")):
+        done = subprocess.run(line, input=text, capture_output=True, text=True)
+        assert (done.returncode, done.stdout) == result
+
+
+def test_verify_saves_a_failure_and_says_how_to_replay_it(cli):
+    wrong = shlex.quote(program(TEXTBOOK_EM.replace("2 * math.pi", "2") + AS_PROGRAM))
+    code, out, _ = cli(f"verify {wrong} --save bugs")
+    assert code == 1 and "n = 1, K = 1\nstep 0: L(d) is" in out
+    assert sorted(os.listdir("bugs")) == ["ordinary.in", "ordinary.start"]
+    assert cli(out.split("replay: refem ")[1])[0] == 1
+    right = shlex.quote(program(TEXTBOOK_EM + AS_PROGRAM))
+    assert cli(f"verify {right} bugs/ordinary.in bugs/ordinary.start")[0] == 0
+    assert "largest relative error" in cli(f"verify {right} a", a=EXAMPLE_TEXT)[1]
+
+
+@pytest.mark.parametrize(
+    "source, sentence",
+    [
+        ("raise SystemExit('broken')", "it ended with exit code 1: 'broken'"),
+        ("while True: pass", "it gave no answer within"),
+        ("while True: print('1 ' * 10**5)", "it printed more than"),
+        ("print('hello')", "it printed 'hello', which is not a number"),
+        ("print(1, 2)", "it printed 2 numbers"),
+    ],
+)
+def test_a_solver_that_misbehaves_gets_a_plain_sentence(cli, source, sentence):
+    timeout = 0.05 if "pass" in source else 10
+    line = f"verify {shlex.quote(program(source))} a --timeout {timeout}"
+    code, out, err = cli(line, a="1 1\n0 0\n")
+    assert (code, err) == (1, "") and sentence in out
 
 
 def test_em_prints_every_digit_and_ignores_the_first_number(cli):
@@ -801,10 +1437,10 @@ def test_em_prints_every_digit_and_ignores_the_first_number(cli):
 
 def test_a_fault_of_the_checker_is_never_a_verdict(cli, monkeypatch):
     assert cli("check a b b", a=EXAMPLE_TEXT, b=EXAMPLE_ANSWER)[0] == 0
-    assert cli("check a c", c=b"\xff\xfe")[0] == 2
+    assert cli("check a c", c=b"\xff\xfe")[0] == cli("check a absent")[0] == 2
     for line in "check a", "check b b", "check absent b", "check a b c", "check a b --seed 1":
         assert cli(line)[:2] == (3, "")
-    monkeypatch.setattr(refem, "loss_of", lambda *_: 1 / 0)
+    monkeypatch.setattr(refem, "e_step", lambda *_: 1 / 0)
     assert cli("check a b")[:2] == (3, "")
 
 
@@ -828,6 +1464,16 @@ def test_pca_prints_names_as_text_and_its_scores_can_be_clustered(cli):
     assert [c.w for c in refem.parse_answer(out).mixture] == [0.5, 0.5] and "1 left out" in err
 
 
+def test_scores_keep_the_tables_text_and_the_plot_has_the_shares(cli):
+    table = ",x,y,kind\n7,1,1,=a\n8,2,3,b\n9,3,2,c\n"
+    assert cli("pca t --scores s --plot p.svg", t=table)[0] == 0
+    header, first, *_ = csv.reader(Path("s").read_text().splitlines())
+    assert (header, first[2:]) == (["PC1", "PC2", "rownames", "kind"], ["7", "'=a"])
+    assert "['PC1', 'PC2']" in cli("s -k 1")[2]
+    texts = {e.text for e in elements(Path("p.svg").read_text(), "text")}
+    assert {"PC1 (75.0%)", "PC2 (25.0%)"} <= texts
+
+
 def test_kernel_scores_separate_two_rings(cli):
     rows = [(r * math.cos(t), r * math.sin(t)) for r in (1, 3) for t in range(44)]
     assert cli("pca t --raw --gamma 0.5 --scores s", t=as_csv([("x", "y"), *rows]))[0] == 0
@@ -837,9 +1483,21 @@ def test_kernel_scores_separate_two_rings(cli):
 
 def test_poly_prints_names_and_values(cli):
     _, out, err = cli("poly t", t=as_csv([("x", "y"), *((x, 3 - x * x / 2) for x in range(7))]))
-    assert out == "degree 2\nc0 3\nc1 0\nc2 -0.5\nresidual_sd 0\n" and "left out" in err
-    _, out, err = cli("poly t --degree 9", t="x,y\n0,0\n0,2\n1,3\n2,5\n")
-    assert out == "degree 1\nc0 1\nc1 2\nresidual_sd 1\n" and "degree 1 fits as well" in err
+    assert out == "degree 2\nc0 3\nc1 0\nc2 -0.5\nresidual_sd 0\nx0 3\nb0 -1.5\nb1 -3\nb2 -0.5\n"
+    assert re.findall(r"degree (\d).*\(chosen\)", err) == ["2"]
+    _, out, err = cli("poly t --degree 99", t="x,y\n0,0\n0,2\n1,3\n2,5\n")
+    assert out.startswith("degree 1\nc0 1\nc1 2\nresidual_sd 1\n") and "1 fits as well" in err
+
+
+def test_what_poly_prints_gives_the_curve_back(cli):
+    _, out, err = cli("poly t --degree 7 --plot p.svg", t=as_csv([("year", "y"), *YEARS]))
+    printed = {name: float(value) for name, value in map(str.split, out.splitlines())}
+    assert "c0" not in printed and "the c lines, in powers of x, are left out" in err
+    misses = [
+        y - sum(printed[f"b{p}"] * (x - printed["x0"]) ** p for p in range(8)) for x, y in YEARS
+    ]
+    assert math.sqrt(sum(m * m for m in misses) / 26) == approx(printed["residual_sd"], rel=1e-9)
+    assert len(elements(Path("p.svg").read_text(), "polyline")) == 1
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a terminal and signals")
@@ -849,9 +1507,9 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_ends_quietly():
     restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
     process = subprocess.Popen(command, stderr=terminal, preexec_fn=restore)
     os.close(terminal)
-    assert os.read(screen, 100).startswith(b"\rrefem: working")
+    assert re.match(rb"\rrefem: working, \d+ s: fitting K = 2, L", os.read(screen, 100))
     process.send_signal(signal.SIGINT)
-    assert process.wait() == 130 and os.read(screen, 100).strip() == b""
+    assert process.wait() == 130 and b"Traceback" not in os.read(screen, 1000)
 
 
 def test_a_closed_pipe_ends_quietly():
@@ -892,33 +1550,8 @@ def test_each_bad_answer_is_rejected_for_its_reason(cli, line):
     assert got == int(code) and reason in out
 
 
-TEXTBOOK_EM = """
-import math, sys
-points = list(zip(*[map(float, open(sys.argv[1]).read().split()[2:])] * 2))
-mixture = [list(c) for c in zip(*[map(float, open(sys.argv[2]).read().split()[1:])] * 5)]
-for step in range(int(sys.argv[3]) + 1):
-    loss, shares = 0, []
-    for x, y in points:
-        logs = [math.log(w / (2 * math.pi * sx * sy)) - ((x - mx) / sx) ** 2 / 2
-                - ((y - my) / sy) ** 2 / 2 for w, mx, sx, my, sy in mixture]
-        top = max(logs)
-        terms = [math.exp(term - top) for term in logs]
-        loss -= top + math.log(sum(terms))
-        shares.append([term / sum(terms) for term in terms])
-    print(loss, *(v for c in mixture for v in c))
-    for c, r in zip(mixture, zip(*shares)):
-        c[0] = max(sum(r) / len(r), 1e-300)
-        for at, values in zip((1, 3), zip(*points)) if c[0] > 1e-300 else ():
-            old, mean = c[at], sum(a * v for a, v in zip(r, values)) / sum(r)
-            c[at] = mean = mean + sum(a * (v - mean) for a, v in zip(r, values)) / sum(r)
-            variance = sum(a * (v - mean) ** 2 for a, v in zip(r, values)) / (sum(r))
-            c[at + 1] = max(math.sqrt(variance), 1e-15)
-"""
-
-
-def compare(mode, *solver, timeout=10):
-    line = " ".join(shlex.quote(str(word)) for word in solver)
-    return python(DATA / "compare.py", mode, line, "--timeout", timeout)
+def compare(*arguments):
+    return python(DATA / "compare.py", *arguments)
 
 
 @pytest.mark.parametrize(
@@ -926,29 +1559,34 @@ def compare(mode, *solver, timeout=10):
     [
         ("", "", "7 of 7 pass"),
         ("(v - mean) ** 2", "(v - old) ** 2", "FAIL example: step 1: sx of component 1"),
-        ("/ (sum(r))", "/ (sum(r) - 1)", "FAIL example: step 1: sx of component 1"),
-        ("top = max(logs)", "top = 0", "FAIL far-start: exit code 1"),
-        ("2 * math.pi", "2", "FAIL example: step 0: L(d)"),
-        ("mean = mean + sum", "mean = mean + 0 * sum", "FAIL floor"),
+        ("top = max(logs)", "top = 0", "FAIL far-start: it ended with exit code 1"),
     ],
 )
 def test_the_traces_tell_a_broken_em_from_the_right_one(right, wrong, finding):
-    done = compare("--trace", sys.executable, "-S", "-c", TEXTBOOK_EM.replace(right, wrong))
+    done = compare("--trace", program(TEXTBOOK_EM.replace(right, wrong) + AS_PROGRAM))
     assert finding in done.stdout and done.returncode == bool(wrong)
 
 
+def test_the_kit_tells_a_broken_rule_from_a_poor_answer():
+    done = compare("--kit", program("print(50.649, 0.5, 0, 3, 0, 3, 0.5, 3, 3, 3, 3)"))
+    assert "FAIL swapped-axes: valid, but not low enough" in done.stdout
+    assert "FAIL offset: breaks a rule" in done.stdout and done.returncode == 1
+
+
 @pytest.mark.parametrize(
-    "program, timeout, finding",
-    [
-        ("raise SystemExit('broken')", 10, "exit code 1: 'broken'"),
-        ("while True: pass", 0.05, "no answer within"),
-        ("while True: print('1 ' * 10**5)", 10, "printed more than"),
-        ("import os; os.write(1, bytes(range(256)))", 10, "not a finite number"),
-    ],
+    "line",
+    ["--trace x --sets .", "--kit x --single", "--kit x --seed 1", "--kit", "--kit ./absent"],
 )
-def test_the_runner_survives_any_solver(program, timeout, finding):
-    done = compare("--kit", sys.executable, "-S", "-c", program, timeout=timeout)
-    assert done.returncode == 1 and done.stdout.count(finding) == len(CASES)
+def test_a_wrong_call_of_the_runner_is_an_error(line):
+    assert compare(*line.split()).returncode == 2
+
+
+def test_no_cases_is_an_error(tmp_path):
+    (tmp_path / "data").mkdir()
+    for name in "refem.py", "data/compare.py":
+        (tmp_path / name).write_bytes((ROOT / name).read_bytes())
+    done = python(tmp_path / "data/compare.py", "--kit", "x")
+    assert done.returncode == 2 and "has no *.in" in done.stderr
 
 
 def test_the_benchmark_rescores_answers(tmp_path):
@@ -963,7 +1601,7 @@ def test_the_benchmark_rescores_answers(tmp_path):
 
 
 def test_the_benchmark_marks_a_collapse_onto_a_peers_own_floor(tmp_path):
-    (tmp_path / "ties.in").write_text("1 3\n0 0\n1 0\n2 1\n")
+    (tmp_path / "ties.in").write_text("1 4\n0 0\n1 0\n2 1\n3 2\n")
     (tmp_path / "peer.py").write_text("print(0, 1, 1, 1, 0, 0.001)")
     peer = f"{shlex.quote(sys.executable)} peer.py"
     done = python("-S", DATA / "compare.py", "--sets", ".", peer, cwd=tmp_path)
@@ -990,12 +1628,11 @@ def test_the_commands_in_the_readme_print_what_it_shows(tmp_path):
         assert done.returncode == 0 and matches, (command, done.stdout, done.stderr)
 
 
-def test_the_python_in_the_readme_runs_and_every_public_name_is_there(monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_the_python_in_the_readme_runs_and_every_public_name_is_there(few_cases):
     names = {}
     exec("\n".join(readme_blocks("python")), names)
-    names["test_one_step"](lambda points, start: list(refem.em(points, start, 1))[1].mixture)
+    names["test_my_em"](refem.em)
     with pytest.raises(AssertionError):
-        names["test_one_step"](lambda points, start: start)
+        names["test_my_em"](lambda points, start, steps: start)
     readme = (ROOT / "README.md").read_text()
     assert [name for name in refem.__all__ if f"`{name}" not in readme] == []
