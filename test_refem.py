@@ -900,6 +900,16 @@ def test_missing_cells_keep_their_rows_and_columns_are_chosen():
         ("x\ty\n1,234\t2\n", {"decimal": "."}, "x y", [[1234, 2]]),
         ("x\ty\n1,234\t2\n", {"decimal": ","}, "x y", [[1.234, 2]]),
         ("x\ty\n1,234\t0,500\n", {}, "x y", [[1.234, 0.5]]),
+        ("NA,NA\n2,20\n", {}, "1 2", [None, [2, 20]]),
+        ("x,y\n#N/A,1\n2,:\n3,4\n", {}, "x y", [None, None, [3, 4]]),
+        (
+            "d,s,f\nm,1e-3,1\n1,35,0.5\n2,36,0\n",
+            {"columns": "23"},
+            "s f",
+            [None, [35, 0.5], [36, 0]],
+        ),
+        ("i,n,x\n1,a,1\n,Total,5\nOn,,\n,Mean,2\n", {"columns": "x"}, "x", [[1], None, None, None]),
+        ("n,x,y\na,1,2\nb,2,2\nc,3,5\nSumme,6,9\n", {}, "x y", [[1, 2], [2, 2], [3, 5], None]),
         ("x|y\n1|2\n", {"separator": "|"}, "x y", [[1, 2]]),
     ],
 )
@@ -944,7 +954,7 @@ def test_any_table_in_any_style_reads_back_row_for_row(written):
     "text, columns, message",
     [
         ("x,y\n1,2\n3,4o\n5,6\n", "", "line 3: '4o' is not"),
-        ("1x,2\n3,4\n5,6\n", "", "line 1: '1x' is not"),
+        ("1x,2\n3,4\n5,6\n", "", "line 1: this may be a header"),
         ("x,y\n1,2\n3,inf\n", "", "line 3: 'inf' is not"),
         ("x,y,z\n1,2,5%\n3,4,6%\n", "", "line 2: '5%' is not"),
         ("x,y,z\n1,2,(5)\n3,4,6-\n", "", r"line 2: '\(5\)' is not"),
@@ -954,6 +964,9 @@ def test_any_table_in_any_style_reads_back_row_for_row(written):
         ("x,y\n1,NA\nbad,bad\n2,NA\n3,4\n", "", "line 3: 'bad' is not"),
         ("x,y\n1,2\nTotal,2\n3,4\n", "", "line 3: 'Total' is not"),
         ("1,2\n1.5,2.5\n", "", "line 1: this may be a header.*--header"),
+        ("c,2019,2020,Change\na,1,2,1\nb,2,3,1\n", "2 3", "line 1: this may be a header"),
+        ("s,400.5,401\na,0.1,0.2\nb,0.2,0.3\nc,0.3,0.8\n", "", "line 1: this may be a header"),
+        (",0.25,0.75\na,1.5,2.5\n", "", "line 1: this may be a header"),
         ("0,1\n10,2\n", "", "line 1: this may be a header"),
         ("n,2019,2020\na,28,21\n", "", "line 1: this may be a header"),
         ("x\ty\n1,234\t12,500\n", "", "line 2: is this .*--decimal"),
@@ -1325,6 +1338,9 @@ def test_bad_input_gets_one_line_and_touches_nothing(cli, line, content, message
 
 def test_a_table_of_whole_numbers_is_read_with_columns(cli):
     assert cli("a --columns 1,2 -k 1", a="2 3\n4 7\n")[1].endswith("\n1 3 1 5 2\n")
+    assert cli("a --columns y,x", a="1 2\n2 3\n4 7\n")[1].endswith("\n1 5 2 3 1\n")
+    assert cli("mmd t a --columns b,c", t="a,b,c\n0,2,3\n0,4,7\n")[1] == "mmd2 0\n"
+    assert cli("t -k 1", t="\t0\t1\n0\t2\t3\n1\t4\t7\n")[1].endswith("\n1 3 1 5 2\n")
     assert cli("a --header 0 -k 1", a="\ufeff2 1\n4 5\n")[1].endswith("\n1 3 1 3 2\n")
 
 
