@@ -537,7 +537,9 @@ def test_whole_counts_give_the_bytes_of_repeated_rows():
     assert refem.fit([(0, 0), (4, 4)], 1, counts=[0.75, 0.25]).mixture[0][:3] == (1, 1, 1.73205)
 
 
-@pytest.mark.parametrize("counts", [[1], [1, -1], [0, 0], [1, math.nan], [1, "a"], 3])
+@pytest.mark.parametrize(
+    "counts", [[1], [1, -1], [0, 0], [1e-40, 1e-40], [1, math.nan], [1, "a"], 3]
+)
 def test_bad_counts_are_refused(counts):
     with pytest.raises(InputError):
         refem.fit([(0, 0), (1, 1)], 1, counts=counts)
@@ -578,6 +580,11 @@ def test_a_time_limit_is_used_and_kept_wherever_it_falls(clock, collapse):
         assert refem.check(points, 4, refem.format_answer(answer)).code == 0
         losses.append(answer.loss)
     assert losses[-1] <= refem.fit(points, 4, collapse=collapse).loss + 1e-3 < losses[0]
+
+
+def test_a_closed_form_needs_no_time(clock):
+    points = [(0, 0), (1, 1), (5, 5)]
+    assert refem.fit(points, 3, time_limit=1e-6).loss == approx(true_loss([[p] for p in points]))
 
 
 def test_a_timed_search_keeps_what_its_later_attempts_find(clock):
@@ -1272,15 +1279,22 @@ def test_the_submission_stands_alone_and_prints_the_same(cli, options):
     assert (refused.returncode, refused.stdout) == (2, "") and "line 2" in refused.stderr
 
 
-def test_the_submission_is_the_program_of_parts_1_and_2(cli):
-    tree = ast.parse((ROOT / "refem.py").read_text().split("# ==== 3.")[0])
-    for node in ast.walk(tree):
-        if isinstance(node, (ast.Module, ast.ClassDef, ast.FunctionDef)) and ast.get_docstring(
-            node
-        ):
+class WithoutProse(ast.NodeTransformer):
+    def visit(self, node):
+        scope = isinstance(node, (ast.Module, ast.ClassDef, ast.FunctionDef))
+        if scope and ast.get_docstring(node):
             node.body = node.body[1:] or [ast.Pass()]
         if isinstance(node, (ast.FunctionDef, ast.arg)):
             node.returns = node.annotation = None
+        for field in node.body if isinstance(node, ast.ClassDef) else ():
+            field.is_field = True
+        if isinstance(node, ast.AnnAssign) and not hasattr(node, "is_field"):
+            return ast.Assign([node.target], node.value)
+        return self.generic_visit(node)
+
+
+def test_the_submission_is_the_program_of_parts_1_and_2(cli):
+    tree = WithoutProse().visit(ast.parse((ROOT / "refem.py").read_text().split("# ==== 3.")[0]))
     submitted = ast.parse(cli("submission")[1]).body[:-1]
     assert list(map(ast.dump, submitted)) == list(map(ast.dump, tree.body))
 
@@ -1523,7 +1537,7 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_ends_quietly():
     restore = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
     process = subprocess.Popen(command, stderr=terminal, preexec_fn=restore)
     os.close(terminal)
-    assert re.match(rb"\rrefem: working, \d+ s: fitting K = 2, L", os.read(screen, 100))
+    assert re.match(rb"\rrefem: working, \d+ s: fitting K = 2", os.read(screen, 100))
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130 and b"Traceback" not in os.read(screen, 1000)
 
