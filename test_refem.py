@@ -400,7 +400,7 @@ def test_each_arm_of_a_cross_gets_a_component(seed):
         [blob(50, x, 7, 1, 0) for x in (0, 10, 20)],
         [blob(200, 0, 0, 1), [(10, 10)]],
         [blob(40, 8 * (j % 6), 8 * (j // 6), 1) for j in range(30)],
-        [blob(100, 6 * j, 0, 1) for j in range(7)],
+        [blob(150, 5 * j, 0, 1) for j in range(8)],
         [blob(900, 0, 0, 1), blob(100, 0, 7, 2, 0)],
     ],
     ids=[
@@ -522,10 +522,11 @@ def test_part_1_takes_the_last_steps_and_scores_a_small_input(monkeypatch):
 
 
 RING = [(math.cos(t) * r, math.sin(t) * r) for t, (r, _) in enumerate(blob(400, 9, 0, 0.2))]
+SMOOTH = blob(400, 0, 0, 1)  # for K = 6 it has many minima that are about as good
 
 
 def test_the_seed_decides_the_random_choices():
-    answers = [refem.format_answer(refem.fit(RING, 12, seed=seed)) for seed in (1, 1, 2, 3, 4)]
+    answers = [refem.format_answer(refem.fit(SMOOTH, 6, seed=seed)) for seed in (1, 1, 2, 3, 4)]
     assert answers[0] == answers[1] and len(set(answers)) > 1
 
 
@@ -1304,12 +1305,14 @@ def test_the_submission_uses_its_seed_and_keeps_its_time_limit(cli, clock, monke
         text = cli(f"submission {options}")[1].replace(
             "from time import perf_counter,process_time;", ""
         )
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(as_input(12, RING).encode())))
+        monkeypatch.setattr(
+            sys, "stdin", io.TextIOWrapper(io.BytesIO(as_input(6, SMOOTH).encode()))
+        )
         exec(text, {"__name__": "__main__", "perf_counter": clock, "process_time": lambda: 0.5})
         gc.enable()
         return capfd.readouterr().out
 
-    assert run("--seed 3") == refem.format_answer(refem.fit(RING, 12, seed=3))
+    assert run("--seed 3") == refem.format_answer(refem.fit(SMOOTH, 6, seed=3))
     assert run("--seed 3") != run("")
     start = clock()
     run("--time-limit 2")
