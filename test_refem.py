@@ -870,6 +870,7 @@ ROWS = [[1.5, 20], [-2, 1234.5], [3.25, 4]]
         'x,y\r1.5,20\r#9,"9\r-2,1234.5\r3.25,4\r# end\r',
         "x,y,when\n1.5,20,Jan 5 2020\n-2,1234.5,Feb 6 2021\n3.25,4,May 1 2022\n",
         "x,y,note\n1.5,20,a\u2028b\n-2,1234.5,\x0c\n3.25,4,total\n",
+        "rating,x,y\npoor,1.5,20\ngood,-2,1234.5\naverage,3.25,4\n",
         "kind,x,y\ntotal,1.5,20\npartial,-2,1234.5\ntotal,3.25,4\n",
         'x,y,note\n1.5,20,"a\n#b\n\n"\n-2,1234.5,c\n3.25,4,d\n',
         'rownames,x,note,y\n1,1.5,"a; b,\nc",20\n2,-2,,1234.5\n3,3.25,d,4\n',
@@ -1357,6 +1358,7 @@ def test_a_table_of_whole_numbers_is_read_with_columns(cli):
     assert cli("a --columns 1,2 -k 1", a="2 3\n4 7\n")[1].endswith("\n1 3 1 5 2\n")
     assert cli("a --columns y,x", a="1 2\n2 3\n4 7\n")[1].endswith("\n1 5 2 3 1\n")
     assert cli("mmd t a --columns b,c", t="a,b,c\n0,2,3\n0,4,7\n")[1] == "mmd2 0\n"
+    assert cli("mmd a b --columns 1", b="1 1\n4 99\n")[1] == "mmd2 1\n"
     assert cli("t -k 1", t="\t0\t1\n0\t2\t3\n1\t4\t7\n")[1].endswith("\n1 3 1 5 2\n")
     assert cli("a --header 0 -k 1", a="\ufeff2 1\n4 5\n")[1].endswith("\n1 3 1 3 2\n")
 
