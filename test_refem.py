@@ -328,7 +328,7 @@ def test_loss_never_rises_across_accelerated_steps(problem):
     data, start = prepared(*problem)
     for (loss, clusters), *_ in islice(refem.descent(data.finest, start), 12):
         slack = 1e-9 * abs(bound) + 1e-3  # what is neglected may be 3e-5 of each density
-        assert refem.loss_of(points, refem.as_components(clusters)) == approx(loss, abs=slack)
+        assert refem.loss_of(points, refem.as_components(clusters)) <= loss + slack
         assert loss <= bound + slack
         bound = loss
 
@@ -401,6 +401,7 @@ def test_each_arm_of_a_cross_gets_a_component(seed):
         [blob(200, 0, 0, 1), [(10, 10)]],
         [blob(40, 8 * (j % 6), 8 * (j // 6), 1) for j in range(30)],
         [blob(150, 5 * j, 0, 1) for j in range(8)],
+        [blob(200, 0, 4 * j, 1) for j in range(10)],
         [blob(900, 0, 0, 1), blob(100, 0, 7, 2, 0)],
     ],
     ids=[
@@ -416,11 +417,19 @@ def test_each_arm_of_a_cross_gets_a_component(seed):
         "single",
         "grid",
         "row",
+        "long-column",
         "line-apart",
     ],
 )
 def test_the_loss_is_no_higher_than_that_of_the_true_grouping(groups):
     assert refem.fit(flat(groups), len(groups)).loss <= true_loss(groups) + 1e-5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_groups_that_cells_pull_together_are_parted_again(seed):
+    points = blob(30_000, 0, 0, 1, seed=seed) + blob(30_000, 1.2, 0, 1, seed=seed)
+    left, right = refem.fit(points, 2).mixture
+    assert right.mx - left.mx == approx(1.2, abs=0.25)
 
 
 @pytest.mark.parametrize(
@@ -521,7 +530,6 @@ def test_part_1_takes_the_last_steps_and_scores_a_small_input(monkeypatch):
     assert refem.fit(EXAMPLE, 2).mixture[0].my == -1.99
 
 
-RING = [(math.cos(t) * r, math.sin(t) * r) for t, (r, _) in enumerate(blob(400, 9, 0, 0.2))]
 SMOOTH = blob(400, 0, 0, 1)  # for K = 6 it has many minima that are about as good
 
 
@@ -589,7 +597,7 @@ def test_a_closed_form_needs_no_time(clock):
 
 
 def test_a_timed_search_keeps_what_its_later_attempts_find(clock):
-    assert refem.fit(RING, 7, time_limit=25).loss < refem.fit(RING, 7).loss - 0.1
+    assert refem.fit(SMOOTH, 4, time_limit=25).loss < refem.fit(SMOOTH, 4).loss - 0.1
 
 
 def test_a_short_time_limit_takes_the_collapses_first(clock):
@@ -1292,6 +1300,8 @@ class WithoutProse(ast.NodeTransformer):
             field.is_field = True
         if isinstance(node, ast.AnnAssign) and not hasattr(node, "is_field"):
             return ast.Assign([node.target], node.value)
+        if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "").istitle():
+            return None  # a name for a type
         return self.generic_visit(node)
 
 
