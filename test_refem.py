@@ -1302,6 +1302,8 @@ class WithoutProse(ast.NodeTransformer):
             return ast.Assign([node.target], node.value)
         if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "").istitle():
             return None  # a name for a type
+        if isinstance(node, ast.ImportFrom) and node.module == "typing":
+            node.names = [ast.alias("NamedTuple")]
         return self.generic_visit(node)
 
 
