@@ -326,6 +326,8 @@ def test_fast_step_agrees_with_the_plain_one_when_it_skips(seed, offset, sigma):
 def test_loss_never_rises_across_accelerated_steps(problem):
     points, bound = problem[0], refem.loss_of(*problem)
     data, start = prepared(*problem)
+    (first_loss, _), *_ = next(refem.descent(data.finest, start))
+    assert first_loss == approx(bound, abs=1e-9 * abs(bound) + 1e-3)
     for (loss, clusters), *_ in islice(refem.descent(data.finest, start), 12):
         slack = 1e-9 * abs(bound) + 1e-3  # what is neglected may be 3e-5 of each density
         assert refem.loss_of(points, refem.as_components(clusters)) <= loss + slack
