@@ -1292,6 +1292,19 @@ def test_the_submission_stands_alone_and_prints_the_same(cli, options):
 
 
 class WithoutProse(ast.NodeTransformer):
+    def __init__(self, search_line):
+        self.search_line, self.numbers = search_line, {}
+
+    def visit_Name(self, node):
+        return self.numbers.get(node.id, node)
+
+    def visit_Assign(self, node):
+        name = getattr(node.targets[0], "id", "")
+        if name.isupper() and node.lineno > self.search_line and type(node.value) is ast.Constant:
+            self.numbers[name] = node.value
+            return None
+        return self.generic_visit(node)
+
     def visit(self, node):
         scope = isinstance(node, (ast.Module, ast.ClassDef, ast.FunctionDef))
         if scope and ast.get_docstring(node):
@@ -1306,11 +1319,12 @@ class WithoutProse(ast.NodeTransformer):
             return None  # a name for a type
         if isinstance(node, ast.ImportFrom) and node.module == "typing":
             node.names = [ast.alias("NamedTuple")]
-        return self.generic_visit(node)
+        return super().visit(node)
 
 
 def test_the_submission_is_the_program_of_parts_1_and_2(cli):
-    tree = WithoutProse().visit(ast.parse((ROOT / "refem.py").read_text().split("# ==== 3.")[0]))
+    source = (ROOT / "refem.py").read_text().split("# ==== 3.")[0]
+    tree = WithoutProse(source.splitlines().index("# ==== 2. Search ====")).visit(ast.parse(source))
     submitted = ast.parse(cli("submission")[1]).body[:-1]
     assert list(map(ast.dump, submitted)) == list(map(ast.dump, tree.body))
 
