@@ -394,6 +394,8 @@ def test_each_arm_of_a_cross_gets_a_component(seed):
         [blob(20_000, 0, 0, 1), blob(30, 0.3, -0.2, 1e-3)],
         [blob(10_000, 0, 0, 1), blob(150, 0.3, -0.2, 0.05)],
         [blob(10_000, 0, 0, 1), blob(60, 0, 0.3, 1, 1e-5)],
+        [blob(40_000, 0, 0, 1), blob(160, 0, 0.3, 1, 1e-4)],
+        [blob(40_000, 0, 0, 1), blob(160, 0.3, 0, 1e-4, 1)],
         [blob(10_000, 0, 0, 1), blob(5, 8, 4, 0.5)],
         [blob(100, 5 * 10.0**e, 5 * 10.0**e, 10.0**e / 2) for e in range(-8, 9, 4)],
         [blob(200, 0, 0, 10.0**e, seed=e) for e in range(-6, 7, 3)],
@@ -410,6 +412,8 @@ def test_each_arm_of_a_cross_gets_a_component(seed):
         "tight",
         "loose",
         "thin",
+        "thin-across-many",
+        "thin-up-many",
         "apart",
         "scales",
         "nested",
@@ -532,7 +536,7 @@ def test_part_1_takes_the_last_steps_and_scores_a_small_input(monkeypatch):
     assert refem.fit(EXAMPLE, 2).mixture[0].my == -1.99
 
 
-SMOOTH = blob(400, 0, 0, 1)  # for K = 6 it has many minima that are about as good
+SMOOTH = blob(400, 0, 0, 1)  # for K = 3 to 9 it has many minima that are about as good
 
 
 def test_the_seed_decides_the_random_choices():
@@ -599,7 +603,7 @@ def test_a_closed_form_needs_no_time(clock):
 
 
 def test_a_timed_search_keeps_what_its_later_attempts_find(clock):
-    assert refem.fit(SMOOTH, 4, time_limit=25).loss < refem.fit(SMOOTH, 4).loss - 0.1
+    assert refem.fit(SMOOTH, 3, time_limit=25).loss < refem.fit(SMOOTH, 3).loss - 0.1
 
 
 def test_a_short_time_limit_takes_the_collapses_first(clock):
@@ -1335,14 +1339,14 @@ def test_the_submission_uses_its_seed_and_keeps_its_time_limit(cli, clock, monke
             "from time import perf_counter,process_time;", ""
         )
         monkeypatch.setattr(
-            sys, "stdin", io.TextIOWrapper(io.BytesIO(as_input(6, SMOOTH).encode()))
+            sys, "stdin", io.TextIOWrapper(io.BytesIO(as_input(9, SMOOTH).encode()))
         )
         exec(text, {"__name__": "__main__", "perf_counter": clock, "process_time": lambda: 0.5})
         gc.enable()
         return capfd.readouterr().out
 
-    assert run("--seed 3") == refem.format_answer(refem.fit(SMOOTH, 6, seed=3))
-    assert run("--seed 3") != run("")
+    assert run("--seed 1") == refem.format_answer(refem.fit(SMOOTH, 9, seed=1))
+    assert run("--seed 1") != run("")
     start = clock()
     run("--time-limit 2")
     assert 1.3 < clock() - start < 1.5  # the start-up has taken 0.5
