@@ -317,7 +317,7 @@ def test_fast_step_agrees_with_the_plain_one_when_it_skips(seed, offset, sigma):
     loss, stepped = refem.fast_step(data.finest, clusters, 1e-16)
     if sigma == 0.3:
         steps = refem.fast_e_step(data.finest, clusters, 1e-16)
-        assert min(len(taken) for _, (_, taken) in steps) < 9
+        assert min(len(taken) for _, (_, _, taken) in steps) < 9
     assert loss == approx(before.loss, rel=1e-12)
     assert flat(refem.as_components(stepped)) == approx(flat(after.mixture), rel=1e-8, abs=1e-9)
 
