@@ -536,11 +536,11 @@ def test_part_1_takes_the_last_steps_and_scores_a_small_input(monkeypatch):
     assert refem.fit(EXAMPLE, 2).mixture[0].my == -1.99
 
 
-SMOOTH = blob(400, 0, 0, 1)  # for K = 3 to 9 it has many minima that are about as good
+SMOOTH = blob(400, 0, 0, 1)  # from K = 3 up it has many minima that are about as good
 
 
 def test_the_seed_decides_the_random_choices():
-    answers = [refem.format_answer(refem.fit(SMOOTH, 6, seed=seed)) for seed in (1, 1, 2, 3, 4)]
+    answers = [refem.format_answer(refem.fit(SMOOTH, 16, seed=seed)) for seed in (1, 1, 0)]
     assert answers[0] == answers[1] and len(set(answers)) > 1
 
 
@@ -1339,14 +1339,13 @@ def test_the_submission_uses_its_seed_and_keeps_its_time_limit(cli, clock, monke
             "from time import perf_counter,process_time;", ""
         )
         monkeypatch.setattr(
-            sys, "stdin", io.TextIOWrapper(io.BytesIO(as_input(9, SMOOTH).encode()))
+            sys, "stdin", io.TextIOWrapper(io.BytesIO(as_input(16, SMOOTH).encode()))
         )
         exec(text, {"__name__": "__main__", "perf_counter": clock, "process_time": lambda: 0.5})
         gc.enable()
         return capfd.readouterr().out
 
-    assert run("--seed 1") == refem.format_answer(refem.fit(SMOOTH, 9, seed=1))
-    assert run("--seed 1") != run("")
+    assert run("--seed 1") == refem.format_answer(refem.fit(SMOOTH, 16, seed=1)) != run("")
     start = clock()
     run("--time-limit 2")
     assert 1.3 < clock() - start < 1.5  # the start-up has taken 0.5
