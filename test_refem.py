@@ -220,6 +220,14 @@ def test_one_component_is_the_closed_form(points):
     assert refem.fit(points, 1).loss == approx(refem.loss_of(points, [best]), abs=3e-6)
 
 
+def test_em_goes_on_from_weights_that_sum_to_a_little_over_one():
+    points = blob(30, 0, 0, 1) + blob(30, 4, 0, 1)
+    _, mx, sx, my, sy = closed_form(points, 60)
+    plateau = [(0.500004, mx + dx, sx, my, sy) for dx in (-0.005, 0.005)]
+    *_, (loss, _) = refem.em(points, plateau)
+    assert loss <= true_loss([points[:30], points[30:]])
+
+
 def test_em_stops_when_a_step_gains_too_little():
     points = blob(60, 0, 0, 1) + blob(60, 2, 0, 1)
     *_, a, b, c = (a.loss for a in refem.em(points, [(0.5, -1, 1, 0, 1), (0.5, 3, 1, 0, 1)]))
