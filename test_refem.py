@@ -439,6 +439,34 @@ def test_the_loss_is_no_higher_than_that_of_the_true_grouping(groups):
     assert refem.fit(flat(groups), len(groups)).loss <= true_loss(groups) + 1e-5
 
 
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("places", [[(-4, 7)], [(8, 1), (14, 2)]], ids=["one", "two-in-line"])
+def test_a_few_points_far_from_a_huge_group_are_found(places, seed):
+    groups = [blob(20_000, 0, 0, 1, seed=seed)] + [blob(6, x, y, 0.4, seed=seed) for x, y in places]
+    assert refem.fit(flat(groups), len(groups)).loss <= true_loss(groups) + 1e-3
+
+
+@pytest.mark.parametrize("seed", [0, 2, 4, 6])
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        [(2300, 1.6, -2.4, 0.005), (1200, 0.6, 2.5, 0.004), (70, 2.8, -1.9, 0.004)],
+        [(2300, 0.4, -2.2, 0.08, 0.001), (1900, -1, 0.9, 0.3)],
+        [(660, -2, -1.3, 0.02), (60, 2.3, -0.5, 0.02, 0.03)],
+    ],
+    ids=["clump-in-the-tail", "thinner-than-cells", "beside-a-denser-one"],
+)
+def test_groups_that_the_first_cells_blur_are_found(shapes, seed):
+    groups = [blob(*shape, seed=seed) for shape in [(25_000, 0, 0, 1), *shapes]]
+    assert refem.fit(flat(groups), len(groups)).loss <= true_loss(groups)
+
+
+def test_a_component_is_not_repeated_where_a_split_keeps_the_rules():
+    left = [(0, 0), (2, 0), (3, -3), (0, 1), (-2, 1), (-2, 0)]
+    right = [(6, 1), (6, 0), (5, -1), (5, 1), (4, 0), (4, 0)]
+    assert refem.fit(left + right, 2).loss <= true_loss([left, right])
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_groups_that_cells_pull_together_are_parted_again(seed):
     points = blob(30_000, 0, 0, 1, seed=seed) + blob(30_000, 1.2, 0, 1, seed=seed)
@@ -550,6 +578,12 @@ SMOOTH = blob(400, 0, 0, 1)  # from K = 3 up it has many minima that are about a
 def test_the_seed_decides_the_random_choices():
     answers = [refem.format_answer(refem.fit(SMOOTH, 16, seed=seed)) for seed in (1, 1, 0)]
     assert answers[0] == answers[1] and len(set(answers)) > 1
+
+
+def test_counts_at_the_edge_of_underflow_are_as_good_as_none():
+    points = blob(40, 0, 0, 1)
+    faint = refem.fit(points + blob(40, 1, 1, 1), 3, counts=[1] * 40 + [5e-324] * 40)
+    assert faint == refem.fit(points, 3)
 
 
 def test_whole_counts_give_the_bytes_of_repeated_rows():
