@@ -10,6 +10,7 @@ import gc
 import io
 import math
 import os
+import pickle
 import re
 import shlex
 import signal
@@ -20,7 +21,7 @@ from collections import Counter
 from decimal import MIN_EMIN, Decimal, localcontext
 from fractions import Fraction
 from functools import partial
-from itertools import combinations, count, islice
+from itertools import combinations, count, islice, product
 from pathlib import Path
 from random import Random
 from xml.etree import ElementTree
@@ -266,6 +267,15 @@ def test_bad_input_names_the_line_and_the_cause(text, message):
 def test_bad_rows_raise_the_one_error_type(rows):
     with pytest.raises(InputError):
         refem.fit(rows, 1)
+
+
+@pytest.mark.parametrize("rows", [["12", "34"], [b"12", b"34"], [{1: 5, 2: 7}] * 2, {0: [], 1: []}])
+def test_names_are_not_taken_for_rows_as_from_a_data_frame(rows):
+    for call in refem.pca, refem.scatter, partial(refem.fit, k=1), partial(refem.mmd, EXAMPLE):
+        with pytest.raises(InputError, match=r"values\.tolist"):
+            call(rows)
+    with pytest.raises(InputError, match=r"values\.tolist"):
+        refem.least_squares(rows, [1, 2])
 
 
 @settings(max_examples=300)
@@ -1143,35 +1153,111 @@ def test_pca_of_the_two_by_two_example():
     assert model.errors([(1, 1), (1, -1)]) == approx([0, 2])
 
 
-@given(st.integers(1, 7).flatmap(lambda p: matrices(p, 2)), st.sampled_from([0, 10**9]))
-def test_pca_is_an_eigendecomposition(rows, offset):
-    shifted = [[v + offset for v in row] for row in rows]
-    assume(any(row != rows[0] for row in rows))
-    model, n = refem.pca(shifted, raw=True), len(rows)
-    covariance = [
-        [float(v / (n - 1)) for v in r] for r in times(transpose(rows), centring(n), rows)
-    ]
-    stretched = [[value * a for a in axis] for value, axis in zip(model.eigenvalues, model.axes)]
-    size = range(len(model.axes))
-    assert flat(times(model.axes, covariance)) == approx(flat(stretched), abs=1e-9)
-    assert flat(times(model.axes, transpose(model.axes))) == approx(
-        [float(i == j) for i in size for j in size]
+@st.composite
+def awkward_tables(draw):
+    """One-hot, binary, low-rank, lattice or plain; wide or tall; constant columns; any units."""
+    rng = Random(draw(st.integers(0, 10**6)))
+    n, p = rng.choice([2, 3, 6, 9, 14]), rng.choice([1, 2, 3, 5, 12])
+
+    def drawn(n, p, low, high):
+        return [[rng.randint(low, high) for _ in range(p)] for _ in range(n)]
+
+    rank = rng.randint(1, 2)
+    rows = rng.choice(
+        [
+            [[int(j == hot) for j in range(p)] for (hot,) in drawn(n, 1, 0, p - 1)],
+            drawn(n, p, 0, 1),
+            times(drawn(n, rank, -3, 3), drawn(rank, p, -3, 3)),
+            list(product(range(2), repeat=min(p, 3))) * rank,
+            drawn(n, p, -99, 99),
+        ]
     )
-    assert model.eigenvalues == sorted(model.eigenvalues, reverse=True)
+    units = [rng.choice(rng.choice([[1], [0, 1], [1, 2**-40, 2**30, 2**300]])) for _ in rows[0]]
+    offset = rng.choice([0, 0, 10**9])
+    rows = [
+        [float((v + offset) * unit + 5 * (not unit)) for v, unit in zip(r, units)] for r in rows
+    ]
+    assume(any(row != rows[0] for row in rows))
+    return rows
+
+
+def covariance_of(rows, raw):
+    """Exactly; or else the correlation, in which a constant column has zeros."""
+    columns = [
+        [v - sum(c) / len(c) for v in c] for c in (list(map(Fraction, c)) for c in zip(*rows))
+    ]
+    exact = [[v / (len(rows) - 1) for v in row] for row in times(columns, transpose(columns))]
+    sigmas = [math.sqrt(row[i]) or 1 for i, row in enumerate(exact)]
+    return exact if raw else [[v / s / t for v, t in zip(r, sigmas)] for r, s in zip(exact, sigmas)]
+
+
+def assert_eigenpairs(matrix, values, vectors, lengths):
+    """A v = lambda v, with the v at right angles; and all of them, since they sum to the trace."""
+    whole, size = float(trace(matrix)), range(len(values))
+    matrix = [[float(v) / whole for v in row] for row in matrix]
+    stretched = [[value / whole * a for a in v] for value, v in zip(values, vectors)]
+    assert flat(times(vectors, matrix)) == approx(flat(stretched), abs=1e-9)
+    right_angles = [lengths[i] * (i == j) for i in size for j in size]
+    assert flat(times(vectors, transpose(vectors))) == approx(right_angles, abs=1e-9)
+    assert values == sorted(values, reverse=True) and min(values) >= 0
+    assert sum(values) == approx(whole, rel=1e-11, abs=0)
+
+
+@settings(max_examples=200)
+@given(awkward_tables(), st.booleans(), st.integers(1, 3))
+def test_pca_is_an_eigendecomposition(rows, raw, keep):
+    model = refem.pca(rows, raw=raw)
+    assert_eigenpairs(covariance_of(rows, raw), model[0], model.axes, [1] * len(model.axes))
     assert sum(model.shares) == approx(1) and all(max(a) > -min(a) - 1e-9 for a in model.axes)
-    assert flat(model.reconstruct(model.project(shifted))) == approx(flat(shifted), rel=0, abs=1e-6)
+    few = refem.pca(rows, min(keep, len(model.axes)), raw=raw)
+    assert few.shares == approx(model.shares[:keep], abs=1e-12)
+    back = model.reconstruct(model.project(rows))
+    assert flat(back) == approx(flat(rows), rel=0, abs=1e-11 * max(map(abs, flat(rows))))
+
+
+@given(awkward_tables(), st.sampled_from([0.01, 0.5, 100]), st.integers(1, 3))
+def test_kernel_pca_is_an_eigendecomposition(rows, gamma, keep):
+    n, variances = len(rows), [r[i] for i, r in enumerate(covariance_of(rows, raw=True))]
+    scaled = [[(v - a) / math.sqrt(s or 1) for v, a, s in zip(r, rows[0], variances)] for r in rows]
+    h = [list(map(float, row)) for row in centring(n)]
+    model = refem.kernel_pca(rows, gamma, n)
+    values, scores = model.eigenvalues, transpose(model.project(rows))
+    assert_eigenpairs(times(h, rbf_matrix(scaled, gamma), h), values, scores, values)
+    assert refem.kernel_pca(rows, gamma, min(keep, n)).shares == approx(
+        model.shares[:keep], abs=1e-9
+    )
+
+
+@settings(max_examples=40)
+@given(matrices(3, 5), st.lists(st.integers(-100, 100), min_size=3, max_size=3))
+def test_raw_eigenvalues_multiply_to_the_determinant_whatever_the_units(rows, powers):
+    rows = [[v * 2.0**power for v, power in zip(row, powers)] for row in rows]
+    (a, b, c), (_, d, e), (_, _, f) = covariance_of(rows, raw=True)
+    determinant = a * d * f + 2 * b * c * e - a * e * e - d * c * c - f * b * b
+    assume(1000 * determinant > a * d * f)
+    x, y, z = refem.pca(rows, raw=True).eigenvalues
+    assert x * y * z == approx(float(determinant), rel=1e-5, abs=0)
+
+
+def test_pca_of_a_wide_table_takes_about_a_step_for_each_row():
+    rng, lines = Random(0), []
+    rows = [[rng.gauss(0, 1) for _ in range(1000)] for _ in range(12)]
+    model = refem.pca(rows, progress=lines.append)
+    assert sum(model.eigenvalues) == approx(1000) and model.eigenvalues[-1] == 0
+    assert 12 <= len(lines) < 30
+
+
+def test_a_share_may_need_many_components():
+    one_hot = [[int(i == j) for j in range(41)] for i in range(41)]  # 40 equal eigenvalues
+    assert refem.pca(one_hot, 0.5).shares == approx([1 / 40] * 20)
 
 
 def test_standardised_pca_ignores_units_and_constant_columns():
     rows = [(x * 1e-30, 0.1, y * 1e30) for x, y in [(1, 1), (2, 3), (3, 2)]]  # correlation 0.5
     model = refem.pca(rows)
     assert model.eigenvalues == approx([1.5, 0.5, 0]) and model.axes[0][1] == approx(0)
-
-
-@pytest.mark.parametrize("unit", [1e9, 1e20])
-def test_raw_pca_keeps_a_small_eigenvalue_beside_a_huge_one(unit):
-    rows = [(unit * x, y) for x, y in [(1, 1), (2, 3), (3, 2)]]  # y has 0.75 beside x's direction
-    assert refem.pca(rows, raw=True).eigenvalues == approx([unit**2, 0.75], rel=1e-9)
+    assert flat(model.reconstruct(model.project(rows))) == approx(flat(rows), rel=1e-9, abs=0)
+    assert refem.pca([[1e100], [1e100], [-1e100]], raw=True).eigenvalues == approx([4e200 / 3])
 
 
 @pytest.mark.parametrize("gamma", [1e-17, 1e-200])
@@ -1237,16 +1323,18 @@ def exact_fit(columns, y):
 
 YEARS = [(1990 + i, round(50 + 10 * math.sin(i / 5) + i % 3 / 4, 2)) for i in range(34)]
 MANY_ORDERS = [(10.0 ** (7 - 9 * i), i % 4) for i in range(9)]
+SENTINEL = [(i, i * i % 7) for i in range(12)] + [(1e37, 1)]
 
 
-@pytest.mark.parametrize("points, degree", [(YEARS, 7), (MANY_ORDERS, 3)])
+@pytest.mark.parametrize("points, degree", [(YEARS, 7), (MANY_ORDERS, 3), (SENTINEL, 8)])
 def test_a_polynomials_value_is_right_where_its_coefficients_cancel(points, degree):
     xs, ys = zip(*points)
     exact = exact_fit([[Fraction(x) ** p for x in xs] for p in range(degree + 1)], ys)
     polynomial = refem.fit_polynomial(points, degree)
     assert polynomial.coefficients == [float(c) for c in exact]
     want = [float(sum(c * Fraction(x) ** p for p, c in enumerate(exact))) for x in xs]
-    assert [polynomial.at(x) for x in xs] == approx(want, rel=1e-14, abs=1e-14)
+    for same in polynomial, pickle.loads(pickle.dumps(polynomial._replace(residual_sd=0))):
+        assert [same.at(x) for x in xs] == approx(want, rel=1e-14, abs=1e-14)
 
 
 def test_least_squares_on_bumps_whose_tails_span_many_orders():
@@ -1330,7 +1418,7 @@ def test_no_arguments_mean_what_fit_means():
 def test_the_submission_stands_alone_and_prints_the_same(cli, options):
     assert cli(f"submission {options} -o main.py") == (0, "", "")
     text = Path("main.py").read_text()
-    assert text.isascii() and len(text.replace("\n", "\r\n")) < 40_000
+    assert text.isascii() and len(text.replace("\n", "\r\n")) < 48_000
     ours = python(ROOT / "refem.py", *options.split(), stdin=EXAMPLE_TEXT).stdout
     assert python("-I", "-S", "main.py", stdin=EXAMPLE_TEXT + "7 end\n").stdout == ours != ""
     refused = python("-I", "-S", "main.py", stdin="1 1\n1 x\n")
