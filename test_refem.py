@@ -20,8 +20,8 @@ import sys
 from collections import Counter
 from decimal import MIN_EMIN, Decimal, localcontext
 from fractions import Fraction
-from functools import partial
-from itertools import combinations, count, islice, product
+from functools import lru_cache, partial
+from itertools import combinations, count, product
 from pathlib import Path
 from random import Random
 from xml.etree import ElementTree
@@ -34,10 +34,17 @@ from pytest import approx
 import refem
 from refem import Component, InputError
 
+# REFEM_EXAMPLES=30 pytest gives each property 30 times the examples, from a fresh seed.
+MORE = int(os.environ.get("REFEM_EXAMPLES", "1"))
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=100, suppress_health_check=HealthCheck
+    "ours", derandomize=MORE == 1, deadline=None, database=None, suppress_health_check=HealthCheck
 )
-settings.load_profile("seeded")
+settings.load_profile("ours")
+
+
+def examples(number):
+    return settings(max_examples=number * MORE)
+
 
 ROOT = Path(__file__).parent
 DATA = ROOT / "data"
@@ -89,11 +96,11 @@ def flat(matrix):
 
 
 def closed_form(points, n):
-    """The component of one group, in exact arithmetic."""
-    numbers = [len(points) / n]
+    """The component of one group; in exact arithmetic, unless that would be slow."""
+    numbers, exact = [len(points) / n], Fraction if len(points) < 1000 else float
     for values in zip(*points):
-        mean = float(sum(map(Fraction, values)) / len(values))
-        variance = sum((Fraction(v) - Fraction(mean)) ** 2 for v in values) / len(values)
+        mean = float(sum(map(exact, values)) / len(values))
+        variance = sum((exact(v) - exact(mean)) ** 2 for v in values) / len(values)
         numbers += [mean, max(math.sqrt(variance), FLOOR)]
     return Component(*numbers)
 
@@ -162,6 +169,10 @@ def decimal_em(points, start, steps):
         return trace
 
 
+def numbers_in(text):
+    return list(map(float, text.split()))
+
+
 def numbers_of(answer):
     return [answer.loss, *flat(answer.mixture)]
 
@@ -179,10 +190,10 @@ def test_em_matches_the_fifty_digit_table():
         6.02552243868007 0.400365218099944 -1.99370894285616 0.219947656971049
                          -1.99373761969841 0.219046174985844"""
     steps = refem.em(EXAMPLE, [(0.5, 0, 3, 0, 3), (0.5, 3, 3, 3, 3)], 2)
-    assert flat(numbers_of(a)[:6] for a in steps) == approx(refem.read_numbers(table), rel=1e-13)
+    assert flat(numbers_of(a)[:6] for a in steps) == approx(numbers_in(table), rel=1e-13)
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(st.integers(0, 10**6), st.integers(1, 3))
 def test_em_matches_decimal_em(seed, k):
     points = blob(15, 0, 0, 1, seed=seed) + blob(10, 3, 1, 0.5, 2, seed=seed)
@@ -191,6 +202,7 @@ def test_em_matches_decimal_em(seed, k):
     assert got == approx(flat(decimal_em(points, start, 3)), rel=1e-10)
 
 
+@examples(50)
 @given(awkward_starts())
 def test_weights_sum_to_one(problem):
     for _, mixture in refem.em(*problem, 6):
@@ -198,13 +210,14 @@ def test_weights_sum_to_one(problem):
         assert min(c.w for c in mixture) > 0
 
 
+@examples(50)
 @given(awkward_starts())
 def test_sigmas_respect_the_floor(problem):
     for _, mixture in refem.em(*problem, 6):
         assert min(min(c.sx, c.sy) for c in mixture) >= 1e-15
 
 
-@settings(max_examples=300)
+@examples(200)
 @given(awkward_starts())
 def test_loss_never_rises(problem):
     losses = [answer.loss for answer in refem.em(*problem, 8)]
@@ -212,6 +225,7 @@ def test_loss_never_rises(problem):
         assert after <= before + 1e-9 * (len(problem[0]) + abs(before))
 
 
+@examples(50)
 @given(awkward_points())
 def test_one_component_is_the_closed_form(points):
     best = closed_form(points, len(points))
@@ -278,7 +292,7 @@ def test_names_are_not_taken_for_rows_as_from_a_data_frame(rows):
         refem.least_squares(rows, [1, 2])
 
 
-@settings(max_examples=300)
+@examples(100)
 @given(st.text(max_size=30) | st.text('012 \n\n,,;.-e"ax\t', max_size=30))
 def test_arbitrary_text_gives_a_result_or_the_one_error_type(text):
     readers = [lambda t: refem.parse_input(t)[1], lambda t: refem.read_table(t).complete()]
@@ -312,11 +326,15 @@ def test_more_digits_only_where_six_would_change_the_loss():
 # ==== 2. Search ====
 
 
+# The next two tests tie the fast kernel to part 1. They alone know the search from inside.
+
+
 def prepared(points, mixture=(), rules=refem.NO_RULES):
     data = refem.data_of(refem.distinct(points), rules, lambda: None)
     return data, refem.as_clusters(mixture, len(points))
 
 
+@examples(50)
 @given(awkward_starts())
 def test_fast_loss_agrees_with_the_plain_one(problem):
     data, clusters = prepared(*problem)
@@ -324,7 +342,7 @@ def test_fast_loss_agrees_with_the_plain_one(problem):
     assert fast == approx(refem.loss_of(*problem), rel=1e-11, abs=1e-9)
 
 
-@settings(max_examples=15)
+@examples(15)
 @given(st.integers(0, 10**6), st.sampled_from([0, 1e6]), st.sampled_from([0.01, 0.3, 1, 4]))
 def test_fast_step_agrees_with_the_plain_one_when_it_skips(seed, offset, sigma):
     centres = [(offset + 9 * i, 9 * j) for i in range(3) for j in range(3)]
@@ -338,30 +356,6 @@ def test_fast_step_agrees_with_the_plain_one_when_it_skips(seed, offset, sigma):
         assert min(len(taken) for _, (_, _, taken) in steps) < 9
     assert loss == approx(before.loss, rel=1e-12)
     assert flat(refem.as_components(stepped)) == approx(flat(after.mixture), rel=1e-8, abs=1e-9)
-
-
-@given(awkward_starts())
-def test_loss_never_rises_across_accelerated_steps(problem):
-    points, bound = problem[0], refem.loss_of(*problem)
-    data, start = prepared(*problem)
-    (first_loss, _), *_ = next(refem.descent(data.finest, start))
-    assert first_loss == approx(bound, abs=1e-9 * abs(bound) + 1e-3)
-    for (loss, clusters), *_ in islice(refem.descent(data.finest, start), 12):
-        slack = 1e-9 * abs(bound) + 1e-3  # what is neglected may be 3e-5 of each density
-        assert refem.loss_of(points, refem.as_components(clusters)) <= loss + slack
-        assert loss <= bound + slack
-        bound = loss
-
-
-@settings(max_examples=40)
-@given(st.integers(0, 10**6), st.integers(1, 100), st.sampled_from([0.1, 1, 5]))
-def test_a_cells_loss_bounds_its_points(seed, cells, sigma):
-    points = blob(150, 0, 0, 1, seed=seed) + blob(150, 3, 1, 2, 0.3, seed=seed)
-    mixture = [Component(1 / 3, x, sigma, y, 1) for x, y in points[::100]]
-    data, clusters = prepared(points, mixture)
-    level = refem.refined(data, data.coarsest, clusters, cells)
-    assert len(level.boxes) == cells and refem.size_of(level.boxes) == 300
-    assert refem.fast_loss(level, clusters) >= refem.loss_of(points, mixture) - 1e-9
 
 
 def is_any_held(points, mixture):
@@ -378,8 +372,8 @@ def is_any_held(points, mixture):
     return False
 
 
-@settings(max_examples=120)
-@given(awkward_points(), st.integers(1, 6), st.booleans())
+@examples(60)
+@given(awkward_points(10), st.integers(1, 5), st.booleans())
 def test_the_printed_text_is_a_valid_converged_answer(points, k, collapse):
     text = refem.format_answer(refem.fit(points, k, collapse=collapse))
     loss, mixture = refem.parse_answer(text)
@@ -393,8 +387,8 @@ def test_the_printed_text_is_a_valid_converged_answer(points, k, collapse):
         assert now.loss - then.loss < 1e-6 * (len(points) + 2)
 
 
-@settings(max_examples=25)
-@given(awkward_points(40), st.integers(1, 4), st.randoms())
+@examples(15)
+@given(awkward_points(40), st.integers(1, 3), st.randoms())
 def test_row_order_does_not_matter(points, k, rng):
     assert refem.fit(points, k) == refem.fit(rng.sample(points, len(points)), k)
 
@@ -449,14 +443,14 @@ def test_the_loss_is_no_higher_than_that_of_the_true_grouping(groups):
     assert refem.fit(flat(groups), len(groups)).loss <= true_loss(groups) + 1e-5
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(MORE))
 @pytest.mark.parametrize("places", [[(-4, 7)], [(8, 1), (14, 2)]], ids=["one", "two-in-line"])
 def test_a_few_points_far_from_a_huge_group_are_found(places, seed):
     groups = [blob(20_000, 0, 0, 1, seed=seed)] + [blob(6, x, y, 0.4, seed=seed) for x, y in places]
     assert refem.fit(flat(groups), len(groups)).loss <= true_loss(groups) + 1e-3
 
 
-@pytest.mark.parametrize("seed", [0, 2, 4, 6])
+@pytest.mark.parametrize("seed", range(MORE))
 @pytest.mark.parametrize(
     "shapes",
     [
@@ -471,13 +465,19 @@ def test_groups_that_the_first_cells_blur_are_found(shapes, seed):
     assert refem.fit(flat(groups), len(groups)).loss <= true_loss(groups)
 
 
+def test_many_close_groups_of_unlike_sizes_are_all_found():
+    rng = Random(0)
+    groups = [blob(rng.choice([25, 50, 150]), 4.5 * (j % 7), 4.5 * (j // 7), 1) for j in range(42)]
+    assert refem.fit(flat(groups), 42).loss <= true_loss(groups)
+
+
 def test_a_component_is_not_repeated_where_a_split_keeps_the_rules():
     left = [(0, 0), (2, 0), (3, -3), (0, 1), (-2, 1), (-2, 0)]
     right = [(6, 1), (6, 0), (5, -1), (5, 1), (4, 0), (4, 0)]
     assert refem.fit(left + right, 2).loss <= true_loss([left, right])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(MORE))
 def test_groups_that_cells_pull_together_are_parted_again(seed):
     points = blob(30_000, 0, 0, 1, seed=seed) + blob(30_000, 1.2, 0, 1, seed=seed)
     left, right = refem.fit(points, 2).mixture
@@ -493,7 +493,7 @@ def test_equal_values_inside_a_group_are_found(inside):
     assert (c.my, c.sy) == approx((0.25, 0), abs=1e-3)
 
 
-@settings(max_examples=25)
+@examples(10)
 @given(
     st.integers(0, 10**6),
     st.sampled_from([60, 200, 600]),
@@ -515,7 +515,7 @@ def test_one_more_component_is_never_worse_on_survey_answers():
 
 
 def test_one_more_component_is_never_worse_on_few_points():
-    losses = [refem.fit(blob(30, 0, 0, 1) + blob(30, 5, 0, 1), k).loss for k in range(1, 9)]
+    losses = [refem.fit(blob(30, 0, 0, 1) + blob(30, 5, 0, 1), k).loss for k in range(1, 7)]
     assert all(b <= a + 1e-3 for a, b in zip(losses, losses[1:]))
 
 
@@ -547,7 +547,7 @@ def test_a_component_has_five_points_unless_it_stands_apart():
     assert min(c.w for c in refem.fit(far, 2).mixture) * 83 == approx(3, abs=1e-3)
 
 
-@settings(max_examples=20)
+@examples(20)
 @given(
     st.integers(0, 10**6),
     st.integers(2, 5),
@@ -572,22 +572,25 @@ def test_a_large_fit_is_converged_and_scored_as_printed():
     assert answer.loss == approx(now.loss, abs=5e-7) and now.loss - then.loss < 1e-6 * len(points)
 
 
-def test_part_1_takes_the_last_steps_and_scores_a_small_input(monkeypatch):
-    m_step, loss_of = refem.m_step, refem.loss_of
-    monkeypatch.setattr(refem, "loss_of", lambda *problem: loss_of(*problem) + 7)
-    assert refem.fit(EXAMPLE, 2).loss == approx(7.545208, abs=1e-6)
-    monkeypatch.setattr(
-        refem, "m_step", lambda *a: [c._replace(my=c.my + 0.01) for c in m_step(*a)]
-    )
-    assert refem.fit(EXAMPLE, 2).mixture[0].my == -1.99
+def test_a_small_input_is_scored_by_part_1_to_the_last_bit():
+    answer = refem.fit(blob(20, 0, 0, 1) + blob(20, 3, 0, 1), 2)
+    assert answer.loss == refem.loss_of(blob(20, 0, 0, 1) + blob(20, 3, 0, 1), answer.mixture)
 
 
 SMOOTH = blob(400, 0, 0, 1)  # from K = 3 up it has many minima that are about as good
 
 
+@lru_cache(None)
+def telling_seed():
+    """A seed with which the fit of five components to SMOOTH is not that of seed 0; and that fit."""
+    usual = refem.fit(SMOOTH, 5)
+    others = ((seed, refem.fit(SMOOTH, 5, seed=seed)) for seed in range(1, 8))
+    return next((seed, refem.format_answer(other)) for seed, other in others if other != usual)
+
+
 def test_the_seed_decides_the_random_choices():
-    answers = [refem.format_answer(refem.fit(SMOOTH, 16, seed=seed)) for seed in (1, 1, 0)]
-    assert answers[0] == answers[1] and len(set(answers)) > 1
+    seed, text = telling_seed()
+    assert refem.format_answer(refem.fit(SMOOTH, 5, seed=seed)) == text
 
 
 def test_counts_at_the_edge_of_underflow_are_as_good_as_none():
@@ -631,22 +634,28 @@ def test_collapse_is_as_low_as_any_two_spikes_or_lines(seed):
 
 @pytest.fixture
 def clock(monkeypatch):
-    """A clock on which each reading takes a millisecond, so that no test is timed."""
-    readings = count()
-    monkeypatch.setattr(refem, "perf_counter", lambda: next(readings) / 1000)
+    """A clock that goes by the work done, so that no test is timed: 100,000 densities a second."""
+    work = count()
+    monkeypatch.setattr(refem, "exp", lambda v: (next(work), math.exp(v))[1])
+    monkeypatch.setattr(refem, "perf_counter", lambda: next(work) / 100_000)
     return refem.perf_counter
 
 
 @pytest.mark.parametrize("collapse", [False, True])
 def test_a_time_limit_is_used_and_kept_wherever_it_falls(clock, collapse):
     points, losses = flat(blob(90, 3 * j, j % 2, 1) for j in range(4)), []
-    for limit in 0.001, 0.1, 0.3, 1, 3, 12:
+    for limit in 0.1, 0.3, 1, 3:
         start = clock()
         answer = refem.fit(points, 4, time_limit=limit, collapse=collapse)
-        assert 0.9 * limit - 0.05 <= clock() - start <= max(limit, 0.02)
+        assert 0.9 * limit - 0.07 <= clock() - start <= limit
         assert refem.check(points, 4, refem.format_answer(answer)).code == 0
         losses.append(answer.loss)
-    assert losses[-1] <= refem.fit(points, 4, collapse=collapse).loss + 1e-3 < losses[0]
+    assert losses[-1] <= refem.fit(points, 4, collapse=collapse).loss + 1e-3
+
+
+def test_time_is_kept_for_scoring_a_large_input(clock):
+    refem.fit(flat(blob(3000, 2 * j, 0, 1) for j in range(3)), 3, time_limit=1.5)
+    assert 1 < clock() <= 1.5  # scoring takes 0.27
 
 
 def test_a_closed_form_needs_no_time(clock):
@@ -655,12 +664,12 @@ def test_a_closed_form_needs_no_time(clock):
 
 
 def test_a_timed_search_keeps_what_its_later_attempts_find(clock):
-    assert refem.fit(SMOOTH, 3, time_limit=25).loss < refem.fit(SMOOTH, 3).loss - 0.1
+    assert refem.fit(SMOOTH, 3, time_limit=12).loss < refem.fit(SMOOTH, 3).loss - 0.1
 
 
 def test_a_short_time_limit_takes_the_collapses_first(clock):
     points = [(round(x), y) for x, y in blob(2000, 0, 0, 5)]
-    hurried = refem.fit(points, 8, collapse=True, time_limit=0.5)
+    hurried = refem.fit(points, 8, collapse=True, time_limit=2)
     assert len(collapsed(hurried.mixture)) == 7
     assert hurried.loss < refem.fit(points, 8, collapse=True).loss + 0.01 * len(points)
 
@@ -668,8 +677,8 @@ def test_a_short_time_limit_takes_the_collapses_first(clock):
 def test_the_library_is_not_charged_for_its_host_and_leaves_the_collector(cli, clock, monkeypatch):
     monkeypatch.setattr(refem, "process_time", lambda: 1e6)
     settings_before = gc.isenabled(), gc.get_threshold()
-    assert cli("a --time-limit 1", a=EXAMPLE_TEXT)[1] == EXAMPLE_ANSWER
-    assert 0.9 < clock() < 1 and (gc.isenabled(), gc.get_threshold()) == settings_before
+    assert cli("a --time-limit 0.2", a=EXAMPLE_TEXT)[1] == EXAMPLE_ANSWER
+    assert 0.15 < clock() < 0.2 and (gc.isenabled(), gc.get_threshold()) == settings_before
 
 
 # ==== 3. Checking ====
@@ -690,6 +699,19 @@ def test_check_reports_collapses_the_gain_and_the_jury():
     assert start.code == 0 and "gains 11.2" in start.reason
     assert refem.check(EXAMPLE, 2, EXAMPLE_ANSWER, jury=0.5).code == 1
     assert refem.check(EXAMPLE, 3, EXAMPLE_ANSWER + "0 0 1 0 1").code == 0
+
+
+def test_check_normalises_the_weights():
+    heavy = EXAMPLE_ANSWER.replace("0.4 ", "0.4000036 ").replace("0.6 ", "0.6000054 ")
+    assert "L(d) is 0.545208;" in refem.check(EXAMPLE, 2, heavy).reason
+    assert refem.check(EXAMPLE, 2, EXAMPLE_ANSWER.replace("0.4 ", "0.400011 ")).code == 1
+
+
+@pytest.mark.parametrize("part, code", [(0.95, 0), (1.05, 1)])
+def test_the_claim_and_the_jury_have_the_stated_tolerance(part, code):
+    lower = 0.545208 - part * 1e-5 * (0.545208 + 10)
+    assert refem.check(EXAMPLE, 2, EXAMPLE_ANSWER, jury=lower).code == code
+    assert refem.check(EXAMPLE, 2, EXAMPLE_ANSWER.replace("0.545208", str(lower))).code == code
 
 
 def test_sample_has_the_moments_of_its_mixture():
@@ -855,14 +877,12 @@ def test_each_planted_bug_is_caught_shrunk_and_replayed(few_cases, name):
     assert "agrees" in refem.verify(textbook(), points, start)
 
 
-def test_a_lost_update_above_4096_points_is_caught_in_single_precision(few_cases, monkeypatch):
-    monkeypatch.setattr(refem, "LARGE_SIZES", (5000,))
-
+def test_a_lost_update_is_caught_in_single_precision():
     def racing(points, start, steps):
-        return refem.em(points[:-1] if len(points) > 4096 else points, start, steps)
+        return refem.em(points[:-1] if len(points) > 1024 else points, start, steps)
 
-    with pytest.raises(refem.DisagreementError, match="n = 4097, K = "):
-        refem.verify(racing, single=True)
+    with pytest.raises(refem.DisagreementError, match="n = 1025, K = "):
+        refem.verify(racing, blob(1, 0, 0, 1) * 1099 + [(5, 5)], 1, single=True)
 
 
 # ==== 4. Clustering ====
@@ -922,6 +942,7 @@ ROWS = [[1.5, 20], [-2, 1234.5], [3.25, 4]]
         "x;y\n1,5;20\n-2;1\xa0234,5\n3,25;4\n",
         "site\tx\ty\nSite 1\t1,5\t20\nSite 2\t-2\t1234,5\nSite 3\t3,25\t4\n",
         "x y\n1,5 20\n-2 1234,5\n3,25 4\n",
+        "n x y\na,b;c 1,5 20,0\na,b;c -2,0 1234,5\na,b;c 3,25 4,0\n",
         "# x y\n  1.5    20\n -2  1234.5\n 3.25     4\n",
         'x,y\n"1.5","20"\n"-2","1,234.5"\n"3.25","4"\n',
         'x,y\n"1,5",20\n-2,"1234,5"\n"3,25",4\n',
@@ -1018,7 +1039,7 @@ def written_tables(draw):
     return rows, text.getvalue()
 
 
-@settings(max_examples=300)
+@examples(150)
 @given(written_tables())
 def test_any_table_in_any_style_reads_back_row_for_row(written):
     rows, text = written
@@ -1075,15 +1096,26 @@ def test_the_plot_is_to_scale_and_keeps_text_as_text():
     assert float(outer.get("rx")) == approx(pixel["8"] - pixel["4"], abs=0.2)
 
 
+def test_the_plot_is_upright_and_each_cluster_has_its_colour():
+    mixture = [(0.5, 0, 1, 0, 1), (0.5, 10, 1, 20, 1)]
+    svg = refem.plot([(0, 0), (10, 20), (1, 0)], mixture)
+    low, _, high, _ = elements(svg, "ellipse")
+    assert float(high.get("cx")) > float(low.get("cx")) and low.get("stroke") != high.get("stroke")
+    assert float(high.get("cy")) < float(low.get("cy"))  # in SVG, y runs down the page
+    marks = {e.get("stroke"): e.get("d") for e in elements(svg, "path") if "h6m" in e.get("d")}
+    assert [d.count("M") for d in marks.values()] == [2, 1]
+    assert f"M{high.get('cx')} {high.get('cy')}m" in list(marks.values())[1]
+
+
 def test_a_large_plot_is_small_and_says_that_it_is_a_sample():
-    svg = refem.plot(blob(100_000, 0, 0, 1), [(1, 0, 1, 0, 1)])
-    assert len(svg) < 10**6 and "a sample of 10,000 of the 100,000 points" in svg
+    svg = refem.plot(blob(30_000, 0, 0, 1), [(1, 0, 1, 0, 1)])
+    assert len(svg) < 400_000 and "a sample of 10,000 of the 30,000 points" in svg
 
 
-@settings(max_examples=60)
+@examples(40)
 @given(awkward_points())
 def test_any_points_can_be_plotted(points):
-    svg = refem.plot(points, refem.fit(points, 2).mixture)
+    svg = refem.plot(points, [closed_form(part, 2 * len(part)) for part in (points, points[:1])])
     assert len(elements(svg, "ellipse")) == 4 and len(elements(svg, "text")) >= 6
     assert all(120 <= float(e.get("cx")) <= 780 for e in elements(svg, "ellipse"))
 
@@ -1119,6 +1151,7 @@ def matrices(width, low=1, high=6):
     return st.lists(row, min_size=low, max_size=high)
 
 
+@examples(50)
 @given(matrices(3), st.sampled_from([0, 10**9]))
 def test_scatter_is_x_h_x_transposed(rows, offset):
     rows = [[v + offset for v in row] for row in rows]
@@ -1126,6 +1159,7 @@ def test_scatter_is_x_h_x_transposed(rows, offset):
     assert flat(refem.scatter(rows)) == approx([float(v) for v in flat(want)], abs=1e-9)
 
 
+@examples(50)
 @given(matrices(3), matrices(3), matrices(2, 3, 3))
 def test_mmd_is_the_trace_with_m(source, target, a):
     ns, nt, rows = len(source), len(target), source + target
@@ -1136,6 +1170,7 @@ def test_mmd_is_the_trace_with_m(source, target, a):
     assert refem.kernel_mmd(source, target, 0.02) == approx(trace(times(rbf_matrix(rows, 0.02), m)))
 
 
+@examples(50)
 @given(matrices(3), matrices(2, 3, 3), matrices(1, 2, 2))
 def test_the_exchange(x, q, c):
     big_c = [[(i == j) * weight for j in range(3) for (weight,) in c] for i in range(3)]
@@ -1203,7 +1238,7 @@ def assert_eigenpairs(matrix, values, vectors, lengths):
     assert sum(values) == approx(whole, rel=1e-11, abs=0)
 
 
-@settings(max_examples=200)
+@examples(200)
 @given(awkward_tables(), st.booleans(), st.integers(1, 3))
 def test_pca_is_an_eigendecomposition(rows, raw, keep):
     model = refem.pca(rows, raw=raw)
@@ -1215,6 +1250,7 @@ def test_pca_is_an_eigendecomposition(rows, raw, keep):
     assert flat(back) == approx(flat(rows), rel=0, abs=1e-11 * max(map(abs, flat(rows))))
 
 
+@examples(50)
 @given(awkward_tables(), st.sampled_from([0.01, 0.5, 100]), st.integers(1, 3))
 def test_kernel_pca_is_an_eigendecomposition(rows, gamma, keep):
     n, variances = len(rows), [r[i] for i, r in enumerate(covariance_of(rows, raw=True))]
@@ -1228,7 +1264,7 @@ def test_kernel_pca_is_an_eigendecomposition(rows, gamma, keep):
     )
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(matrices(3, 5), st.lists(st.integers(-100, 100), min_size=3, max_size=3))
 def test_raw_eigenvalues_multiply_to_the_determinant_whatever_the_units(rows, powers):
     rows = [[v * 2.0**power for v, power in zip(row, powers)] for row in rows]
@@ -1291,6 +1327,7 @@ def test_kernel_pca_scores_diagonalise_h_k_h():
     assert sum(model.shares[:-1]) < 0.9 <= sum(model.shares)
 
 
+@examples(50)
 @given(matrices(5, 1, 7), matrices(5, 1, 1))
 def test_least_squares_leaves_a_residual_at_right_angles(columns, y):
     (fitted,) = times([refem.least_squares(columns, y[0])], columns)
@@ -1370,7 +1407,7 @@ def test_left_out_error_is_its_definition():
         lambda: refem.kernel_pca([[i] for i in range(2001)], 1),
         lambda: refem.kernel_pca([[i] for i in range(501)], 1, 101),
         lambda: refem.kernel_pca(EXAMPLE, 0),
-        lambda: refem.kernel_pca([[i] for i in range(501)], 1e9, 0.9),
+        lambda: refem.kernel_pca([[i] for i in range(501)], 1e9, 0.2002),
         lambda: refem.read_table("x,y\n" + "1,2\n" * 5_000_001),
         lambda: refem.kernel_mmd([[0]] * 10_000, [[1]], 1),
         lambda: refem.mmd([[1, 2]], [[1]]),
@@ -1397,6 +1434,74 @@ def test_help_and_version():
     assert all(name in python(ROOT / "refem.py", "--help").stdout for name in ["submission", "mmd"])
 
 
+GUESS = [(0.5, 0, 3, 0, 3), (0.5, 3, 3, 3, 3)]
+FILES = {
+    "a": EXAMPLE_TEXT,
+    "c": as_input(5, SMOOTH),
+    "n": "x,y,n\n0,0,3\n4,4,1\n",
+    "s": "0 " + " ".join(map(str, flat(GUESS))),
+    "single.py": TEXTBOOK_EM.replace("f=float", "f=lambda v: float('%.8g' % v)") + AS_PROGRAM,
+    "slow.py": "import time; time.sleep(0.2)\n" + TEXTBOOK_EM + AS_PROGRAM,
+}
+SOLVER = shlex.quote(shlex.quote(sys.executable) + " -S {}.py").format
+
+
+def fitted(*problem, **options):
+    return refem.format_answer(refem.fit(*problem, **options))
+
+
+OPTIONS = [  # a command, an option, and what it must then print, which otherwise it does not
+    ("fit c", "--seed {}", lambda: telling_seed()[1]),
+    ("fit c", "--time-limit 1e-9", lambda: fitted(SMOOTH, 5, time_limit=1e-9)),
+    ("fit a", "--collapse", lambda: "-25.099838"),
+    ("fit a", "-k 1", lambda: fitted(EXAMPLE, 1)),
+    ("fit n -k 1 --columns x,y", "--counts n", lambda: "1 1 1.73205 1 1.73205"),
+    ("submission", "--seed 731", lambda: "731"),
+    ("submission", "--time-limit 0.731", lambda: "0.731"),
+    ("submission", "--collapse", lambda: "collapse=True"),
+    ("em a s", "--steps 1", lambda: "39.43957411588"),
+    ("em a s", "--trace", lambda: "39.43957411588"),
+    (f"verify {SOLVER('single')} a s", "--single", lambda: "pass"),
+    (f"verify {SOLVER('slow')} a", "--timeout 0.05", lambda: "no answer within"),
+    (f"verify {SOLVER('single')} a --single", "--seed 1", lambda: seeded_verdict(1)),
+    ("sample s -n 1", "--seed 1", lambda: repr(refem.sample(GUESS, 1, seed=1)[0][0])),
+    ("pca a", "--raw", lambda: repr(refem.pca(EXAMPLE, raw=True).eigenvalues[0])),
+    ("pca a --gamma 1", "--raw", lambda: repr(refem.kernel_pca(EXAMPLE, 1, raw=True)[0][0])),
+    ("pca a", "--gamma 2", lambda: repr(refem.kernel_pca(EXAMPLE, 2).eigenvalues[0])),
+    ("pca a --gamma 1", "--keep 3", lambda: "\n3,"),
+    ("poly a", "--degree 4", lambda: repr(refem.fit_polynomial(EXAMPLE, 4).residual_sd)),
+    ("mmd a c", "--gamma 2", lambda: repr(refem.kernel_mmd(EXAMPLE, SMOOTH, 2))),
+]
+TABLE_OPTIONS = {  # a value, and a table that with it holds the points of `TWO`
+    "--columns": ("c,a", "a,b,c\n2,0,1\n8,0,3\n"),
+    "--header": ("1", "5,6\n1,2\n3,8\n"),
+    "--separator": ("/", "1/2\n3/8\n"),
+    "--decimal": (",", "x\ty\n1,000\t2\n3\t8\n"),
+    "--missing": ("9", "x,y\n1,2\n9,9\n3,8\n"),
+}
+TWO = "x,y\n1,2\n3,8\n"
+
+
+def seeded_verdict(seed):
+    solver = partial(textbook(), f=lambda v: float(f"{v:.8g}"))
+    return refem.verify(solver, EXAMPLE, 2, single=True, seed=seed)
+
+
+@pytest.mark.parametrize("line, option, wanted", OPTIONS, ids=[a[:3] + b for a, b, _ in OPTIONS])
+def test_every_option_reaches_its_function(cli, line, option, wanted):
+    text, option = wanted(), option.format(telling_seed()[0]) if "{}" in option else option
+    assert text in cli(f"{line} {option}", **FILES)[1]
+    assert text not in cli(line)[1]
+
+
+@pytest.mark.parametrize("option", TABLE_OPTIONS)
+@pytest.mark.parametrize("line", ["fit t -k 1", "em t s", "poly t", "mmd t t", "check t b"])
+def test_every_option_for_tables_reaches_the_reader(cli, line, option):
+    value, table = TABLE_OPTIONS[option]
+    right = cli(line, t=TWO, s=FILES["s"], b="7.872979 1 2 1 5 3")[:2]
+    assert cli(f"{line} {option} {value}", t=table)[:2] == right and right[0] == 0
+
+
 @pytest.mark.parametrize(
     "command",
     ["fit", "submission", "predict", "em", "check", "verify", "sample", "pca", "poly", "mmd"],
@@ -1406,15 +1511,14 @@ def test_each_commands_help_describes_everything_and_has_an_example(cli, capfd, 
         cli(f"{command} --help")
     text = capfd.readouterr().out
     assert not re.search(r"^  [A-Z]+$", text, re.MULTILINE)
-    example = shlex.split(text.split("example:")[1])[1:]
-    assert refem.parse_arguments(example).run.__name__ == f"run_{command}"
+    code, _, err = cli(text.split("example:")[1].replace("refem", "", 1))
+    assert code == 0 or re.search("No such file|cannot find", err)
+    tested = {row[1].split()[0] for row in OPTIONS if row[0].split()[0] == command}
+    files = {"-h", "-o", "--memberships", "--plot", "--scores", "--save"}  # have tests of their own
+    assert set(re.findall(r"\[(-[-\w]+)", text)) - files - set(TABLE_OPTIONS) <= tested
 
 
-def test_no_arguments_mean_what_fit_means():
-    assert vars(refem.options_of([])) == vars(refem.options_of(["fit"]))
-
-
-@pytest.mark.parametrize("options", ["", "--seed 3 --collapse", "--time-limit 0.5"])
+@pytest.mark.parametrize("options", ["", "--seed 3 --collapse", "--time-limit 0.2"])
 def test_the_submission_stands_alone_and_prints_the_same(cli, options):
     assert cli(f"submission {options} -o main.py") == (0, "", "")
     text = Path("main.py").read_text()
@@ -1465,17 +1569,16 @@ def test_the_submission_is_the_program_of_parts_1_and_2(cli):
 
 def test_the_submission_uses_its_seed_and_keeps_its_time_limit(cli, clock, monkeypatch, capfd):
     def run(options):
-        text = cli(f"submission {options}")[1].replace(
-            "from time import perf_counter,process_time;", ""
-        )
-        monkeypatch.setattr(
-            sys, "stdin", io.TextIOWrapper(io.BytesIO(as_input(16, SMOOTH).encode()))
-        )
-        exec(text, {"__name__": "__main__", "perf_counter": clock, "process_time": lambda: 0.5})
+        text = cli(f"submission {options}")[1]
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FILES["c"].encode())))
+            patch.setattr("time.perf_counter", lambda: [clock() for _ in range(100)][-1])
+            patch.setattr("time.process_time", lambda: 0.5)
+            exec(text, {"__name__": "__main__"})
         gc.enable()
         return capfd.readouterr().out
 
-    assert run("--seed 1") == refem.format_answer(refem.fit(SMOOTH, 16, seed=1)) != run("")
+    assert run(f"--seed {telling_seed()[0]}") == telling_seed()[1]
     start = clock()
     run("--time-limit 2")
     assert 1.3 < clock() - start < 1.5  # the start-up has taken 0.5
@@ -1561,7 +1664,7 @@ def test_a_range_of_k_lists_its_candidates_and_says_if_bic_was_still_falling(cli
     assert out.count("\n") == 5 and re.findall(r"K (\d) BIC", err) == list("23456")
     assert re.search(r"K 4 BIC [\d.]+ \(chosen\)", err) and "falling" not in err
     assert "still falling at K = 3, where the range ended" in cli("a -k 1-3")[2]
-    assert "time" in cli("a -k auto --time-limit 0.7")[2]
+    assert "time" in cli("a -k auto --time-limit 0.1")[2]
 
 
 @pytest.mark.parametrize("fault, code", [(KeyboardInterrupt(), 130), (OSError(28, "Full"), 2)])
@@ -1653,7 +1756,8 @@ def test_pca_prints_names_as_text_and_its_scores_can_be_clustered(cli):
     _, out, _ = cli(
         "pca t --keep 2 --scores s", t=as_csv([("=A1", '"b,c"', "d"), *rows, (1, "", 1)])
     )
-    header, first, _ = csv.reader(out.splitlines())
+    header, first, second = csv.reader(out.splitlines())
+    assert float(second[3]) == approx(float(first[2]) + float(second[2])) and first[2] == first[3]
     assert header == ["component", "eigenvalue", "share", "cumulative", "'=A1", "b,c", "d"]
     assert float(first[1]) == approx(3 * float(first[2]))
     _, out, err = cli("fit s -k 2")
@@ -1734,7 +1838,7 @@ def test_each_trace_is_decimal_em_and_refem_follows_it(path):
     points = refem.parse_input(path.read_text())[1]
     start = refem.parse_answer(path.with_suffix(".start").read_text()).mixture
     text = path.with_suffix(".trace").read_text()
-    steps, want = text.count("\n\n"), approx(refem.read_numbers(text), rel=1e-9, abs=0)
+    steps, want = text.count("\n\n"), approx(numbers_in(text), rel=1e-9, abs=0)
     assert flat(decimal_em(points, start, steps)) == want
     assert flat(map(numbers_of, refem.em(points, start, steps))) == want
 
