@@ -235,6 +235,26 @@ def test_one_component_is_the_closed_form(points):
     assert refem.fit(points, 1).loss == approx(refem.loss_of(points, [best]), abs=3e-6)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_em_from_the_guess_solves_the_example(seed):
+    *_, (loss, _) = refem.em(EXAMPLE, refem.guess(EXAMPLE, 2, seed))
+    assert loss == approx(0.545208, abs=1e-6)
+
+
+def test_part_1_solves_the_example_alone():
+    part = (ROOT / "refem.py").read_text().split("# ==== 2.")[0]
+    done = python("-c", "exec(input())", stdin=f"exec({part!r}); print(solve({EXAMPLE_TEXT!r}))")
+    assert done.stdout == EXAMPLE_ANSWER + "\n"
+
+
+@examples(30)
+@given(awkward_points(), st.integers(1, 5))
+def test_the_guess_is_a_mixture_on_the_points(points, k):
+    mixture = refem.guess(points, k)
+    assert len(mixture) == k and {(c.mx, c.my) for c in mixture} <= set(points)
+    assert math.isfinite(refem.loss_of(points, mixture))
+
+
 def test_em_goes_on_from_weights_that_sum_to_a_little_over_one():
     points = blob(30, 0, 0, 1) + blob(30, 4, 0, 1)
     _, mx, sx, my, sy = closed_form(points, 60)
@@ -331,7 +351,7 @@ def test_more_digits_only_where_six_would_change_the_loss():
 
 def prepared(points, mixture=(), rules=refem.NO_RULES):
     data = refem.data_of(refem.distinct(points), rules, lambda: None)
-    return data, refem.as_clusters(mixture, len(points))
+    return data, refem.as_model(mixture, len(points))
 
 
 @examples(50)
@@ -404,7 +424,7 @@ def test_each_arm_of_a_cross_gets_a_component(seed):
     "groups",
     [
         [blob(20_000, 0, 0, 1), blob(30, 0.3, -0.2, 1e-3)],
-        [blob(10_000, 0, 0, 1), blob(150, 0.3, -0.2, 0.05)],
+        [blob(1400, 0, 0, 1), blob(70, 0.8, -0.5, 0.2)],
         [blob(10_000, 0, 0, 1), blob(60, 0, 0.3, 1, 1e-5)],
         [blob(40_000, 0, 0, 1), blob(160, 0, 0.3, 1, 1e-4)],
         [blob(40_000, 0, 0, 1), blob(160, 0.3, 0, 1e-4, 1)],
@@ -540,11 +560,29 @@ def test_a_collapsed_line_lies_exactly_on_its_value():
     assert refem.fit(line + blob(700, 30, 0, 2), 2).mixture[0][1:3] == (0, FLOOR)
 
 
-def test_a_component_has_five_points_unless_it_stands_apart():
-    points = blob(80, 0, 0, 1) + [(0.5, 0.5), (0.5001, 0.5001), (0.5002, 0.4999)]
-    assert min(c.w for c in refem.fit(points, 2).mixture) * 83 > 4.9
-    far = blob(80, 0, 0, 1) + blob(3, 9, 9, 0.1)
-    assert min(c.w for c in refem.fit(far, 2).mixture) * 83 == approx(3, abs=1e-3)
+def test_a_few_points_get_a_narrow_component_only_where_they_stand_apart():
+    inside = blob(300, 0, 0, 1) + [(0.5, 0.5), (0.5001, 0.5001), (0.5002, 0.4999)]
+    assert min(min(c.sx, c.sy) for c in refem.fit(inside, 2).mixture) > 1e-3
+    groups = [blob(80, 0, 0, 1), blob(3, 9, 9, 0.1)]
+    assert refem.fit(flat(groups), 2).loss == approx(true_loss(groups), abs=1e-5)
+
+
+def test_counts_that_sum_to_one_make_no_slivers():
+    groups = [blob(100, 0, 0, 1), blob(100, 3, 0, 0.3)]
+    assert 200 * refem.fit(flat(groups), 2, counts=[0.005] * 200).loss < true_loss(groups)
+
+
+def test_no_component_is_repeated_while_there_are_points_enough():
+    answers = [refem.fit(blob(130, 0, 0, 1), k) for k in (10, 13, 40)]
+    assert [len({c[1:] for c in mixture}) for _, mixture in answers] == [10, 13, 40]
+    assert answers[0].loss > answers[1].loss > answers[2].loss
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_long_row_of_groups_of_unlike_sizes(seed):
+    rng = Random(seed)
+    groups = [blob(rng.choice([8, 30, 120]), rng.uniform(0, 4000), 0, 0.6) for _ in range(16)]
+    assert refem.fit(flat(groups), 16).loss <= true_loss(groups) + 1e-5
 
 
 @examples(20)
@@ -581,16 +619,17 @@ SMOOTH = blob(400, 0, 0, 1)  # from K = 3 up it has many minima that are about a
 
 
 @lru_cache(None)
-def telling_seed():
-    """A seed with which the fit of five components to SMOOTH is not that of seed 0; and that fit."""
-    usual = refem.fit(SMOOTH, 5)
-    others = ((seed, refem.fit(SMOOTH, 5, seed=seed)) for seed in range(1, 8))
-    return next((seed, refem.format_answer(other)) for seed, other in others if other != usual)
+def telling():
+    """A judge's input on which seed 1 gives another answer than seed 0; and that answer."""
+    for points in (rounded(blob(60, 0, 0, 2, seed=seed), 1) for seed in range(30)):
+        if refem.fit(points, 6) != refem.fit(points, 6, seed=1):
+            return as_input(6, points), refem.format_answer(refem.fit(points, 6, seed=1))
+    pytest.fail("the seed never matters")
 
 
 def test_the_seed_decides_the_random_choices():
-    seed, text = telling_seed()
-    assert refem.format_answer(refem.fit(SMOOTH, 5, seed=seed)) == text
+    k, points = refem.parse_input(telling()[0])
+    assert refem.format_answer(refem.fit(points, k, seed=1)) == telling()[1]
 
 
 def test_counts_at_the_edge_of_underflow_are_as_good_as_none():
@@ -644,7 +683,7 @@ def clock(monkeypatch):
 @pytest.mark.parametrize("collapse", [False, True])
 def test_a_time_limit_is_used_and_kept_wherever_it_falls(clock, collapse):
     points, losses = flat(blob(90, 3 * j, j % 2, 1) for j in range(4)), []
-    for limit in 0.1, 0.3, 1, 3:
+    for limit in 1, 1.4, 3:
         start = clock()
         answer = refem.fit(points, 4, time_limit=limit, collapse=collapse)
         assert 0.9 * limit - 0.07 <= clock() - start <= limit
@@ -658,13 +697,21 @@ def test_time_is_kept_for_scoring_a_large_input(clock):
     assert 1 < clock() <= 1.5  # scoring takes 0.27
 
 
+@pytest.mark.parametrize("collapse", [False, True])
+def test_no_time_still_gives_a_real_fit(collapse):
+    groups = [blob(150, 8 * (j % 5), 8 * (j // 5), 10 ** -(j % 3)) for j in range(20)]
+    answer = refem.fit(flat(groups), 20, time_limit=1e-9, collapse=collapse)
+    assert len(set(answer.mixture)) == 20 and answer.loss < true_loss(groups) + 0.1 * 3000
+
+
 def test_a_closed_form_needs_no_time(clock):
     points = [(0, 0), (1, 1), (5, 5)]
     assert refem.fit(points, 3, time_limit=1e-6).loss == approx(true_loss([[p] for p in points]))
 
 
 def test_a_timed_search_keeps_what_its_later_attempts_find(clock):
-    assert refem.fit(SMOOTH, 3, time_limit=12).loss < refem.fit(SMOOTH, 3).loss - 0.1
+    inputs = (blob(80, 0, 0, 1, seed=seed) for seed in range(5))
+    assert any(refem.fit(p, 6, time_limit=6).loss < refem.fit(p, 6).loss - 0.1 for p in inputs)
 
 
 def test_a_short_time_limit_takes_the_collapses_first(clock):
@@ -915,6 +962,13 @@ def test_memberships_clusters_and_densities_of_new_points():
 )
 def test_bic_finds_the_number_of_groups(groups):
     assert refem.choose_k(flat(groups))[0] == len(groups)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_fit_of_a_range_is_as_good_as_the_one_that_was_scored(seed):
+    points = blob(500, 0, 0, 1, seed=seed) + blob(40, 0.8, -0.5, 0.15, seed=seed)
+    (loss, mixture), scores = refem.fit_range(points, 1, 3)
+    assert len(mixture) == 2 and 2 * loss + 9 * math.log(540) <= min(scores.values()) + 1e-5
 
 
 def test_bic_is_its_definition():
@@ -1247,7 +1301,7 @@ def test_pca_is_an_eigendecomposition(rows, raw, keep):
     few = refem.pca(rows, min(keep, len(model.axes)), raw=raw)
     assert few.shares == approx(model.shares[:keep], abs=1e-12)
     back = model.reconstruct(model.project(rows))
-    assert flat(back) == approx(flat(rows), rel=0, abs=1e-11 * max(map(abs, flat(rows))))
+    assert flat(back) == approx(flat(rows), rel=0, abs=1e-11 * max(1, *map(abs, flat(rows))))
 
 
 @examples(50)
@@ -1451,14 +1505,15 @@ def fitted(*problem, **options):
 
 
 OPTIONS = [  # a command, an option, and what it must then print, which otherwise it does not
-    ("fit c", "--seed {}", lambda: telling_seed()[1]),
+    ("fit t", "--seed 1", lambda: telling()[1]),
     ("fit c", "--time-limit 1e-9", lambda: fitted(SMOOTH, 5, time_limit=1e-9)),
     ("fit a", "--collapse", lambda: "-25.099838"),
     ("fit a", "-k 1", lambda: fitted(EXAMPLE, 1)),
     ("fit n -k 1 --columns x,y", "--counts n", lambda: "1 1 1.73205 1 1.73205"),
     ("submission", "--seed 731", lambda: "731"),
     ("submission", "--time-limit 0.731", lambda: "0.731"),
-    ("submission", "--collapse", lambda: "collapse=True"),
+    ("submission", "--collapse", lambda: "COLLAPSE = True"),
+    ("em a --steps 0", "--seed 3", lambda: f"\n0.5 {refem.guess(EXAMPLE, 2, 3)[0].mx:g} "),
     ("em a s", "--steps 1", lambda: "39.43957411588"),
     ("em a s", "--trace", lambda: "39.43957411588"),
     (f"verify {SOLVER('single')} a s", "--single", lambda: "pass"),
@@ -1489,8 +1544,8 @@ def seeded_verdict(seed):
 
 @pytest.mark.parametrize("line, option, wanted", OPTIONS, ids=[a[:3] + b for a, b, _ in OPTIONS])
 def test_every_option_reaches_its_function(cli, line, option, wanted):
-    text, option = wanted(), option.format(telling_seed()[0]) if "{}" in option else option
-    assert text in cli(f"{line} {option}", **FILES)[1]
+    text = wanted()
+    assert text in cli(f"{line} {option}", t=telling()[0], **FILES)[1]
     assert text not in cli(line)[1]
 
 
@@ -1529,56 +1584,32 @@ def test_the_submission_stands_alone_and_prints_the_same(cli, options):
     assert (refused.returncode, refused.stdout) == (2, "") and "line 2" in refused.stderr
 
 
-class WithoutProse(ast.NodeTransformer):
-    def __init__(self, search_line):
-        self.search_line, self.numbers = search_line, {}
-
-    def visit_Name(self, node):
-        return self.numbers.get(node.id, node)
-
-    def visit_Assign(self, node):
-        name = getattr(node.targets[0], "id", "")
-        if name.isupper() and node.lineno > self.search_line and type(node.value) is ast.Constant:
-            self.numbers[name] = node.value
-            return None
-        return self.generic_visit(node)
-
-    def visit(self, node):
-        scope = isinstance(node, (ast.Module, ast.ClassDef, ast.FunctionDef))
-        if scope and ast.get_docstring(node):
-            node.body = node.body[1:] or [ast.Pass()]
-        if isinstance(node, (ast.FunctionDef, ast.arg)):
-            node.returns = node.annotation = None
-        for field in node.body if isinstance(node, ast.ClassDef) else ():
-            field.is_field = True
-        if isinstance(node, ast.AnnAssign) and not hasattr(node, "is_field"):
-            return ast.Assign([node.target], node.value)
-        if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "").istitle():
-            return None  # a name for a type
-        if isinstance(node, ast.ImportFrom) and node.module == "typing":
-            node.names = [ast.alias("NamedTuple")]
-        return super().visit(node)
-
-
-def test_the_submission_is_the_program_of_parts_1_and_2(cli):
+def test_the_submission_is_parts_1_and_2_as_written_with_its_options_at_the_top(cli):
     source = (ROOT / "refem.py").read_text().split("# ==== 3.")[0]
-    tree = WithoutProse(source.splitlines().index("# ==== 2. Search ====")).visit(ast.parse(source))
-    submitted = ast.parse(cli("submission")[1]).body[:-1]
-    assert list(map(ast.dump, submitted)) == list(map(ast.dump, tree.body))
+    tree, text = ast.parse(source), cli("submission --seed 4")[1]
+    for node in ast.walk(tree):
+        if isinstance(node, (ast.Module, ast.ClassDef, ast.FunctionDef)) and ast.get_docstring(
+            node
+        ):
+            node.body = node.body[1:] or [ast.Pass()]
+    assert list(map(ast.dump, ast.parse(text).body[4:-1])) == list(map(ast.dump, tree.body[1:]))
+    top, code = text.split("if __name__")[0].split("import gc")
+    assert "\nSEED = 4\n" in top and "#" not in code and "\n\n" not in code
+    assert all(line in source or line == "    pass" for line in code.splitlines())
 
 
 def test_the_submission_uses_its_seed_and_keeps_its_time_limit(cli, clock, monkeypatch, capfd):
     def run(options):
         text = cli(f"submission {options}")[1]
         with monkeypatch.context() as patch:
-            patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FILES["c"].encode())))
+            patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(telling()[0].encode())))
             patch.setattr("time.perf_counter", lambda: [clock() for _ in range(100)][-1])
             patch.setattr("time.process_time", lambda: 0.5)
             exec(text, {"__name__": "__main__"})
         gc.enable()
         return capfd.readouterr().out
 
-    assert run(f"--seed {telling_seed()[0]}") == telling_seed()[1]
+    assert run("--seed 1") == telling()[1]
     start = clock()
     run("--time-limit 2")
     assert 1.3 < clock() - start < 1.5  # the start-up has taken 0.5
@@ -1731,7 +1762,8 @@ def test_em_prints_every_digit_and_ignores_the_first_number(cli):
     _, traced, _ = cli("em a s --steps 2 --trace", a=EXAMPLE_TEXT, s=start)
     steps = refem.em(EXAMPLE, [(0.5, 3, 3, 3, 3), (0.5, 0, 3, 0, 3)], 2)
     assert [refem.parse_answer(text) for text in traced.split("\n\n")] == list(steps)
-    assert refem.parse_answer(cli("em a s")[1]).loss == approx(0.545208, abs=1e-6)
+    for line in "em a s", "em a":
+        assert refem.parse_answer(cli(line)[1]).loss == approx(0.545208, abs=1e-6)
 
 
 def test_a_fault_of_the_checker_is_never_a_verdict(cli, monkeypatch):

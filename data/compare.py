@@ -10,6 +10,7 @@ import argparse
 import csv
 import importlib.util
 import math
+import py_compile
 import re
 import sys
 import tempfile
@@ -168,9 +169,9 @@ class Result(NamedTuple):
 
 
 def is_collapsed(points: list[refem.Point], mixture: refem.Mixture) -> bool:
-    """Whether a component breaks refem's two rules, by which a low L(d) comes cheaply."""
+    """Whether a component is under half a step wide, or a sliver: L(d) is then cheaply low."""
     data = refem.distinct(points)
-    rules, clusters = refem.rules_of(data, len(mixture)), refem.as_clusters(mixture, len(points))
+    rules, clusters = refem.rules_of(data), refem.as_model(mixture, len(points))
     loosely = [c._replace(vx=1.01 * c.vx, vy=1.01 * c.vy, size=1.01 * c.size) for c in clusters]
     return any(refem.held(rules, c) != c or refem.is_sliver(rules, c, loosely) for c in loosely)
 
@@ -271,9 +272,15 @@ def benchmark(solvers: dict[str, list[str]], paths: list[Path], timeout: float) 
     return len(paths) - len(rows)
 
 
-def standard_solvers() -> dict[str, list[str]]:
-    """refem as a judge runs it, compiling its whole source; and scikit-learn, if it is there."""
-    solvers = {"refem": [sys.executable, refem.__file__]}
+def standard_solvers(scratch: Path) -> dict[str, list[str]]:
+    """refem as installed, with its bytecode cached; as a script; and any scikit-learn."""
+    py_compile.compile(refem.__file__, str(scratch / "refem.pyc"), doraise=True)
+    entry = scratch / "command.py"  # what an installer writes
+    entry.write_text("import sys\nfrom refem import main\nsys.exit(main())\n")
+    solvers = {
+        "refem": [sys.executable, str(entry)],
+        "as a script": [sys.executable, refem.__file__],
+    }
     if importlib.util.find_spec("sklearn"):
         for mode in "default", "careful":
             solvers[f"{mode} scikit-learn"] = [sys.executable, str(DATA / "with_sklearn.py"), mode]
@@ -294,7 +301,7 @@ def run(options: argparse.Namespace) -> int:
             write_default_sets(Path(scratch), options.seed or 0)
         paths = inputs_in(options.sets or Path(scratch))
         timeout = options.timeout or BENCHMARK_TIMEOUT
-        return benchmark({**standard_solvers(), **solvers}, paths, timeout)
+        return benchmark({**standard_solvers(Path(scratch)), **solvers}, paths, timeout)
 
 
 def main() -> int:
