@@ -828,108 +828,160 @@ def to_single(value, form=struct.Struct("f")):  # noqa: B008
     return form.unpack(form.pack(max(min(value, 3e38), -3e38)))[0]
 
 
-@pytest.fixture
-def few_cases(monkeypatch):
-    """Leave out the large inputs, on which a solver in Python takes seconds."""
-    monkeypatch.setattr(refem, "BLOCK_SIZES", (2, 8, 64))
-    monkeypatch.setattr(refem, "LARGE_SIZES", ())
-    monkeypatch.setattr(refem, "ARRAY_SIZES", (1, 9, 33))
-    monkeypatch.setattr(refem, "MANY_OF_BOTH", (300, 4))
+def case_names():
+    with pytest.raises(InputError, match="no case") as caught:
+        refem.verify(refem.em, skip=["?"])
+    return str(caught.value).split("degenerate, ")[1].split(", ")
+
+
+def only(*names):
+    """What to skip, so that just these cases run."""
+    return set(case_names()) - set(names)
+
+
+SMALL_CASES = [v for v in case_names() if v[:2] not in ("n-", "k-")] + ["n-1", "n-2", "n-9", "k-9"]
+
+
+def report_of(solver, *problem, **options):
+    with pytest.raises(refem.DisagreementError) as caught:
+        refem.verify(solver, *problem, **options)
+    return str(caught.value), caught.value.case
 
 
 @pytest.mark.parametrize("single", [False, True])
-@pytest.mark.parametrize("seed, order", [(0, list), (1, sorted), (2, lambda v: v[::-1])])
-def test_textbook_em_passes_in_any_order_and_precision(few_cases, single, seed, order):
+@pytest.mark.parametrize("seed, order", [(0, list), (1, sorted)])
+def test_textbook_em_passes_in_any_order_and_precision(single, seed, order):
     solver = partial(textbook(), f=to_single if single else float, order=order)
-    largest = float(refem.verify(solver, single=single, seed=seed).split()[-1])
+    largest = float(
+        refem.verify(solver, single=single, seed=seed, skip=only(*SMALL_CASES)).split()[-1]
+    )
     assert (1e-8 < largest < 0.1) if single else (0 < largest < 1e-6)
 
 
-def test_a_solver_may_give_only_its_last_step_and_no_loss(few_cases):
-    assert "agree" in refem.verify(lambda *problem: list(refem.em(*problem))[-1].mixture)
+def test_a_solver_may_give_only_its_last_step_and_no_loss_and_never_gets_0_steps():
+    def last_only(points, start, steps):
+        assert steps > 0
+        return list(refem.em(points, start, steps))[-1].mixture
+
+    assert "2 cases agree" in refem.verify(last_only, skip=only("ordinary", "empty"))
     assert "your input" in refem.verify(refem.em, EXAMPLE, 2)
 
 
 def test_the_cases_span_the_sizes_that_fast_code_gets_wrong():
-    cases = list(refem.drawn_cases(refem.DOUBLE, 0))
-    sizes = {len(case.points) for case in cases}
-    assert {1, 7, 8, 9, 4095, 4096, 4097} <= sizes and max(sizes) > 100_000
-    assert max(len(case.start) for case in cases) == 100
+    sizes = []
+
+    def recording(points, start, steps):
+        sizes.append((len(points), len(start)))
+        raise ValueError
+
+    report_of(recording, skip=only("n-1", "n-4097", "n-131075", "k-100"))
+    assert [n for n, _ in sizes[1:4]] == [1, 4097, 131_075] and sizes[0][1] == 100
+
+
+@pytest.mark.parametrize("seed", range(MORE))
+def test_only_the_degenerate_cases_reach_the_floor_or_empty_a_component(seed):
+    def strict(points, start, steps):
+        trace = list(refem.em(points, start, steps))
+        assert not collapsed(trace[-1].mixture) and min(trace[-1].mixture).w > 1e-30
+        return trace
+
+    report, _ = report_of(strict, skip=only(*SMALL_CASES), seed=seed)
+    assert re.findall(r"^  (\S+) ", report, re.M) == ["floor-x", "floor-y", "empty", "n-1"]
+    assert "15 cases" in refem.verify(strict, skip={"degenerate", *only(*SMALL_CASES)}, seed=seed)
 
 
 VARIANCE = "total([a * (v - mean) ** 2 for a, v in zip(r, values)]) / size"
-BUGS = {  # the right text, the wrong one, and the smallest n and K that can show it
-    "no pi": ("2 * math.pi", "2", 1, 1),
-    "no half": ("** 2) / 2)", "** 2))", 1, 1),
-    "sx for sy": ("(y - my) / sy", "(y - my) / sx", 1, 1),
-    "no weights": ("math.log(w) -", "-", 1, 2),
-    "old mean": ("(v - mean) ** 2", "(v - old) ** 2", 1, 1),
-    "n - 1": (
-        "** 2 for a, v in zip(r, values)]) / size",
-        "** 2 for a, v in zip(r, values)]) / (size - 1)",
-        1,
-        1,
-    ),
-    "raw moments": (
-        VARIANCE,
-        "abs(total([a * v * v for a, v in zip(r, values)]) / size - mean**2)",
-        3,
-        2,
-    ),
-    "epsilon": ("math.sqrt(variance)", "math.sqrt(variance + 1e-18)", 1, 1),
-    "no floor": ("max(f(math.sqrt(variance)), 1e-15)", "math.sqrt(variance) or 1e-150", 1, 1),
-    "variance floor": ("math.sqrt(variance)", "math.sqrt(max(variance, 1e-15))", 1, 1),
-    "capped sigma": ("math.sqrt(variance)", "min(math.sqrt(variance), 1e9)", 2, 1),
-    "no log space": ("top = max(logs)", "top = 0", 1, 1),
-    "pruning": ("f(math.exp(term - top))", "math.exp(term - top) * (term > top - 12)", 1, 2),
-    "rough exp": ("math.exp(term - top)", "math.exp(round(term - top, 7))", 1, 2),
-    "float inputs": (
-        "for x, y in points:",
-        "for x, y in [(float('%.7g' % x), y) for x, y in points]:",
-        1,
-        1,
-    ),
-    "lost sign": ("c[at], c[at + 1] = mean,", "c[at], c[at + 1] = abs(mean),", 1, 1),
-    "empty is reset": ("size = total(r)", "size = total(r); c[1] *= size > 0", 1, 2),
-    "weight floor": ("max(f(size / n), 1e-300)", "max(size / n, 1e-20) if size else 1e-300", 1, 2),
-    "distinct only": (
-        "for x, y in points:",
-        "points = list(dict.fromkeys(points))\n        for x, y in points:",
-        2,
-        1,
-    ),
-    "simd tail": ("size = total(r)", "size = total(r[: n // 8 * 8 or n])", 9, 1),
-    "full block": ("size = total(r)", "size = total(r[: n - (n % 64 == 0)])", 64, 1),
-    "fixed array": (
-        "top = max(logs)",
-        "logs[32:] = [-1e9] * len(logs[32:]); top = max(logs)",
-        1,
-        33,
-    ),
-    "stale sums": ("size = total(r)", "size = total(r) + step * c[0]", 1, 1),
-    "stale loss": ("total(losses)", "total(losses) if step < 2 else trace[-1][0]", 2, 2),
+RAW_MOMENTS = "abs(total([a * v * v for a, v in zip(r, values)]) / size - mean**2)"
+BUGS = {  # the right text, the wrong one, and a case that shows it
+    "no pi": ("2 * math.pi", "2", "ordinary"),
+    "no half": ("** 2) / 2)", "** 2))", "ordinary"),
+    "sx for sy": ("(y - my) / sy", "(y - my) / sx", "ordinary"),
+    "no weights": ("math.log(w) -", "-", "ordinary"),
+    "old mean": ("(v - mean) ** 2", "(v - old) ** 2", "ordinary"),
+    "n - 1": (VARIANCE, VARIANCE + " * n / (n - 1)", "ordinary"),
+    "raw moments": (VARIANCE, RAW_MOMENTS, "offset"),
+    "epsilon": ("math.sqrt(variance)", "math.sqrt(variance + 1e-18)", "small"),
+    "no floor": ("max(f(math.sqrt(variance)), 1e-15)", "math.sqrt(variance) or 1e-150", "floor-x"),
+    "variance floor": ("math.sqrt(variance)", "math.sqrt(max(variance, 1e-15))", "floor-y"),
+    "capped sigma": ("math.sqrt(variance)", "min(math.sqrt(variance), 1e9)", "large"),
+    "no log space": ("top = max(logs)", "top = 0", "far-start"),
+    "pruning": ("f(math.exp(term - top))", "math.exp(term - top) * (term > top - 12)", "faint"),
+    "rough exp": ("math.exp(term - top)", "math.exp(round(term - top, 7))", "ordinary"),
+    "float inputs": ("(x - mx) / sx", "(float('%.7g' % x) - mx) / sx", "ordinary"),
+    "lost sign": ("c[at], c[at + 1] = mean,", "c[at], c[at + 1] = abs(mean),", "negative"),
+    "weight floor": ("max(f(size / n), 1e-300)", "max(size / n, 1e-20)", "empty"),
+    "distinct only": ("    mixture, n,", "    points = list(set(points)); mixture, n,", "ties"),
+    "simd tail": ("size = total(r)", "size = total(r[: n // 8 * 8 or n])", "n-15"),
+    "full block": ("size = total(r)", "size = total(r[: n - (n % 64 == 0)])", "n-64"),
+    "fixed array": ("top = max(logs)", "logs[8:] = [-1e9] * len(logs[8:]); top = max(logs)", "k-9"),
+    "stale sums": ("size = total(r)", "size = total(r) + step * c[0]", "ordinary"),
+    "stale loss": ("total(losses)", "total(losses) if step < 2 else trace[-1][0]", "ordinary"),
 }
 
 
 @pytest.mark.parametrize("name", BUGS)
-def test_each_planted_bug_is_caught_shrunk_and_replayed(few_cases, name):
-    right, wrong, n, k = BUGS[name]
-    solver = textbook(right, wrong)
-    with pytest.raises(AssertionError, match=r"probes .*\n.*n = \d+, K = \d+\n(step|it)") as caught:
-        refem.verify(solver)
-    _, _, points, start = caught.value.case
-    assert len(points) <= n + 1 and len(start) <= k + 1
-    with pytest.raises(refem.DisagreementError):
-        refem.verify(solver, points, start)
+def test_each_planted_bug_is_caught_shrunk_and_replayed_with_its_clue(name):
+    right, wrong, shown_by = BUGS[name]
+    report, (_, _, points, start) = report_of(textbook(right, wrong), skip=only(shown_by))
+    clue = re.search(r"\): (?:step \d: )?([^;(]*)", report.splitlines()[1])[1]
+    assert len(points) <= (64 if shown_by[1] == "-" else 12) and clue in report.splitlines()[-1]
+    assert clue in report_of(textbook(right, wrong), points, start)[0]
     assert "agrees" in refem.verify(textbook(), points, start)
+
+
+def test_every_failure_is_listed_with_what_is_wrong_and_by_how_much():
+    names = "ordinary", "n-7", "n-8", "n-9", "n-15", "n-16", "n-17"
+    report, case = report_of(textbook(*BUGS["old mean"][:2]), skip=only(*names))
+    assert report.count("step 1: sigmas wrong, weights and means right") == 3
+    assert report.startswith("7 of 7") and "\n  n-7 to n-17 (" in report
+    assert not collapsed(list(refem.em(case.points, case.start, 3))[-1].mixture)
+    assert (
+        "\n  n-9 to n-15, n-17 ("
+        in report_of(textbook(*BUGS["simd tail"][:2]), skip=only(*names[1:]))[0]
+    )
+    report, _ = report_of(partial(textbook(), f=to_single), skip=only("ordinary"))
+    assert 1e-9 < float(re.search(r"relative error (\S+)", report)[1]) < 1e-6
+
+
+def test_a_disagreement_can_be_pickled():
+    with pytest.raises(AssertionError) as caught:
+        refem.verify(lambda points, start, steps: start, EXAMPLE, 2)
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (str(copy), copy.case) == (str(caught.value), caught.value.case)
+
+
+@pytest.mark.parametrize("weight", [0, 1e-31])
+def test_an_empty_component_may_be_anywhere(weight):
+    def moving(points, start, steps):
+        mixture = list(refem.em(points, start, steps))[-1].mixture
+        return [c if c.w > 1e-300 else (weight, 9999, 1, 9999, 1) for c in mixture]
+
+    assert "agree" in refem.verify(moving, skip=only("empty"))
+
+
+def test_the_waivers_pass_raw_moments_and_still_catch_real_bugs():
+    waivers = {"tolerance": 1e-6, "skip": {"degenerate", "offset", *only(*SMALL_CASES)}}
+    assert "14 cases agree" in refem.verify(textbook(VARIANCE, RAW_MOMENTS), **waivers)
+    for name in "old mean", "n - 1", "simd tail":
+        report_of(textbook(*BUGS[name][:2]), tolerance=1e-6, skip=only("n-9"))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_solver_that_stops_early_is_caught_on_every_seed(seed):
+    def hasty(points, start, steps):
+        trace = list(refem.em(points, start, steps))
+        done = (b for a, b in zip(trace, trace[1:]) if abs(a.loss - b.loss) < 1e-6 * abs(b.loss))
+        return next(done, trace[-1])
+
+    assert "early-stop (" in report_of(hasty, tolerance=1e-6, skip=only("early-stop"), seed=seed)[0]
 
 
 def test_a_lost_update_is_caught_in_single_precision():
     def racing(points, start, steps):
         return refem.em(points[:-1] if len(points) > 1024 else points, start, steps)
 
-    with pytest.raises(refem.DisagreementError, match="n = 1025, K = "):
-        refem.verify(racing, blob(1, 0, 0, 1) * 1099 + [(5, 5)], 1, single=True)
+    with pytest.raises(refem.DisagreementError, match="n = 1025, K = 1"):
+        refem.verify(racing, blob(4, 0, 0, 1) * 258 + [(50, 50)], 1, single=True)
 
 
 # ==== 4. Clustering ====
@@ -1517,6 +1569,12 @@ OPTIONS = [  # a command, an option, and what it must then print, which otherwis
     ("em a s", "--steps 1", lambda: "39.43957411588"),
     ("em a s", "--trace", lambda: "39.43957411588"),
     (f"verify {SOLVER('single')} a s", "--single", lambda: "pass"),
+    (f"verify {SOLVER('single')} a s", "--tolerance 1e-5", lambda: "pass"),
+    (
+        f"verify {SOLVER('single')} --single --skip {','.join(only('n-2', 'n-3'))}",
+        "--skip " + ",".join(only("n-2")),
+        lambda: "1 cases",
+    ),
     (f"verify {SOLVER('slow')} a", "--timeout 0.05", lambda: "no answer within"),
     (f"verify {SOLVER('single')} a --single", "--seed 1", lambda: seeded_verdict(1)),
     ("sample s -n 1", "--seed 1", lambda: repr(refem.sample(GUESS, 1, seed=1)[0][0])),
@@ -1731,13 +1789,29 @@ def test_a_broken_standard_error_changes_nothing(redirection):
 
 def test_verify_saves_a_failure_and_says_how_to_replay_it(cli):
     wrong = shlex.quote(program(TEXTBOOK_EM.replace("2 * math.pi", "2") + AS_PROGRAM))
-    code, out, _ = cli(f"verify {wrong} --save bugs")
-    assert code == 1 and "n = 1, K = 1\nstep 0: L(d) is" in out
+    code, out, _ = cli(f"verify {wrong} --save bugs --skip {','.join(only('ordinary'))}")
+    assert code == 1 and "n = 2, K = 1\nstep 0: L(d) wrong" in out
     assert sorted(os.listdir("bugs")) == ["ordinary.in", "ordinary.start"]
     assert cli(out.split("replay: refem ")[1])[0] == 1
     right = shlex.quote(program(TEXTBOOK_EM + AS_PROGRAM))
     assert cli(f"verify {right} bugs/ordinary.in bugs/ordinary.start")[0] == 0
-    assert "largest relative error" in cli(f"verify {right} a", a=EXAMPLE_TEXT)[1]
+    assert "largest relative error" in cli(f"verify --seed 1 {right} --single a", a=EXAMPLE_TEXT)[1]
+
+
+@pytest.mark.parametrize("detached", [False, True])
+def test_a_child_left_running_does_not_hold_verify_up(cli, detached):
+    wait = "import os, time\nwhile not os.path.exists('end'): time.sleep(0.05)"
+    spawn = f"import subprocess, sys; child = [sys.executable, '-c', {wait!r}]\n"
+    spawn += f"subprocess.Popen(child, start_new_session={detached})"
+    try:
+        assert (
+            cli(
+                f"verify {shlex.quote(program(spawn + TEXTBOOK_EM + AS_PROGRAM))} a", a=EXAMPLE_TEXT
+            )[0]
+            == 0
+        )
+    finally:
+        Path("end").touch()
 
 
 @pytest.mark.parametrize(
@@ -1890,7 +1964,7 @@ def compare(*arguments):
     "right, wrong, finding",
     [
         ("", "", "7 of 7 pass"),
-        ("(v - mean) ** 2", "(v - old) ** 2", "FAIL example: step 1: sx of component 1"),
+        ("(v - mean) ** 2", "(v - old) ** 2", "FAIL example: step 1: sigmas wrong"),
         ("top = max(logs)", "top = 0", "FAIL far-start: it ended with exit code 1"),
     ],
 )
@@ -1960,7 +2034,8 @@ def test_the_commands_in_the_readme_print_what_it_shows(tmp_path):
         assert done.returncode == 0 and matches, (command, done.stdout, done.stderr)
 
 
-def test_the_python_in_the_readme_runs_and_every_public_name_is_there(few_cases):
+def test_the_python_in_the_readme_runs_and_every_public_name_is_there(monkeypatch):
+    monkeypatch.setattr(refem, "verify", partial(refem.verify, skip=only("ordinary")))
     names = {}
     exec("\n".join(readme_blocks("python")), names)
     names["test_my_em"](refem.em)

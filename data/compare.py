@@ -76,7 +76,7 @@ def judge_trace(solver: list[str], path: Path, options: argparse.Namespace) -> s
     case = refem.storable(refem.Case(path.stem, "", read_input(path)[1], start), precision)
     steps = path.with_suffix(".trace").read_text().count("\n\n")
     program = refem.program_as_solver(solver, options.timeout or refem.PATIENT)
-    error = refem.largest_error(program, case, precision, steps)
+    error = refem.largest_error(program, case, precision, steps=steps)
     return f"{steps} steps agree; the largest relative error is {error:.2g}"
 
 
@@ -90,7 +90,7 @@ def conformance(solver: list[str], options: argparse.Namespace) -> int:
         try:
             outcome, reason = "pass", judge(solver, path, options)
         except refem.SolverError as error:
-            outcome, reason = "FAIL", str(error)
+            outcome, reason = "FAIL", f"{error}: {error.example}".rstrip(": ")
             failures.append(error)
         print(f"{outcome} {path.stem}: {reason}", flush=True)
     too_high = sum(isinstance(error, TooHighError) for error in failures)

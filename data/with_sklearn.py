@@ -1,4 +1,4 @@
-"""scikit-learn's GaussianMixture as a solver for compare.py.
+"""scikit-learn's GaussianMixture as a solver for compare.py, and for `refem verify`.
 
 with_sklearn.py default|careful < INPUT    one start; or ten, to a tolerance of 1e-6
 with_sklearn.py FILE START STEPS           its EM from a given start, every step from 0
