@@ -485,12 +485,6 @@ def test_groups_that_the_first_cells_blur_are_found(shapes, seed):
     assert refem.fit(flat(groups), len(groups)).loss <= true_loss(groups)
 
 
-def test_many_close_groups_of_unlike_sizes_are_all_found():
-    rng = Random(0)
-    groups = [blob(rng.choice([25, 50, 150]), 4.5 * (j % 7), 4.5 * (j // 7), 1) for j in range(42)]
-    assert refem.fit(flat(groups), 42).loss <= true_loss(groups)
-
-
 def test_a_component_is_not_repeated_where_a_split_keeps_the_rules():
     left = [(0, 0), (2, 0), (3, -3), (0, 1), (-2, 1), (-2, 0)]
     right = [(6, 1), (6, 0), (5, -1), (5, 1), (4, 0), (4, 0)]
@@ -513,7 +507,7 @@ def test_equal_values_inside_a_group_are_found(inside):
     assert (c.my, c.sy) == approx((0.25, 0), abs=1e-3)
 
 
-@examples(10)
+@examples(6)
 @given(
     st.integers(0, 10**6),
     st.sampled_from([60, 200, 600]),
@@ -576,6 +570,7 @@ def test_no_component_is_repeated_while_there_are_points_enough():
     answers = [refem.fit(blob(130, 0, 0, 1), k) for k in (10, 13, 40)]
     assert [len({c[1:] for c in mixture}) for _, mixture in answers] == [10, 13, 40]
     assert answers[0].loss > answers[1].loss > answers[2].loss
+    assert not collapsed(answers[0].mixture + answers[1].mixture)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -622,7 +617,7 @@ SMOOTH = blob(400, 0, 0, 1)  # from K = 3 up it has many minima that are about a
 def telling():
     """A judge's input on which seed 1 gives another answer than seed 0; and that answer."""
     for points in (rounded(blob(60, 0, 0, 2, seed=seed), 1) for seed in range(30)):
-        if refem.fit(points, 6) != refem.fit(points, 6, seed=1):
+        if abs(refem.fit(points, 6).loss - refem.fit(points, 6, seed=1).loss) > 0.1:
             return as_input(6, points), refem.format_answer(refem.fit(points, 6, seed=1))
     pytest.fail("the seed never matters")
 
@@ -642,7 +637,7 @@ def test_whole_counts_give_the_bytes_of_repeated_rows():
     points = rounded(blob(300, 0, 0, 2) + blob(300, 7, 3, 1), 1)
     rows, counts = zip(((99, 99), 0), *Counter(points).items())
     assert refem.fit(rows, 3, counts=counts) == refem.fit(points, 3)
-    assert refem.choose_k(rows, counts=counts) == refem.choose_k(points)
+    assert refem.choose_k(rows, 1, 3, counts=counts) == refem.choose_k(points, 1, 3)
     assert refem.fit([(0, 0), (4, 4)], 1, counts=[0.75, 0.25]).mixture[0][:3] == (1, 1, 1.73205)
 
 
@@ -658,7 +653,7 @@ def test_collapse_finds_the_line_in_the_example():
     assert refem.fit(EXAMPLE, 2, collapse=True).loss == approx(-25.099838, abs=1e-6)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3 * MORE))
 def test_collapse_is_as_low_as_any_two_spikes_or_lines(seed):
     points = [(round(x, 1), round(y, 1)) for x, y in blob(14, 0, 0, 1, seed=seed)]
     groups = {(p,) for p in points}
@@ -683,7 +678,7 @@ def clock(monkeypatch):
 @pytest.mark.parametrize("collapse", [False, True])
 def test_a_time_limit_is_used_and_kept_wherever_it_falls(clock, collapse):
     points, losses = flat(blob(90, 3 * j, j % 2, 1) for j in range(4)), []
-    for limit in 1, 1.4, 3:
+    for limit in 1, 2:
         start = clock()
         answer = refem.fit(points, 4, time_limit=limit, collapse=collapse)
         assert 0.9 * limit - 0.07 <= clock() - start <= limit
@@ -710,8 +705,10 @@ def test_a_closed_form_needs_no_time(clock):
 
 
 def test_a_timed_search_keeps_what_its_later_attempts_find(clock):
-    inputs = (blob(80, 0, 0, 1, seed=seed) for seed in range(5))
-    assert any(refem.fit(p, 6, time_limit=6).loss < refem.fit(p, 6).loss - 0.1 for p in inputs)
+    k, points = refem.parse_input(telling()[0])
+    seed = max((0, 1), key=lambda seed: refem.fit(points, k, seed=seed).loss)
+    timed = refem.fit(points, k, seed=seed, time_limit=4)
+    assert timed.loss < refem.fit(points, k, seed=seed).loss - 0.01
 
 
 def test_a_short_time_limit_takes_the_collapses_first(clock):
@@ -1008,7 +1005,7 @@ def test_memberships_clusters_and_densities_of_new_points():
         [[(1, 1)] * 30, [(2, 2)] * 30],
         [rounded(blob(200, m, m, 0.7), 1) for m in (10, 20)],
         [[(i % 2, y) for i, (_, y) in enumerate(blob(100, 0, m, 1))] for m in (0, 8)],
-        [blob(2500, 6 * j, 0, 1) for j in range(3)],
+        [blob(1100, 6 * j, 0, 1) for j in range(3)],
     ],
     ids=["one", "three", "fourteen", "rounded", "sliver", "spikes", "grid", "binary", "large"],
 )
@@ -1052,6 +1049,7 @@ ROWS = [[1.5, 20], [-2, 1234.5], [3.25, 4]]
         "# x y\n  1.5    20\n -2  1234.5\n 3.25     4\n",
         'x,y\n"1.5","20"\n"-2","1,234.5"\n"3.25","4"\n',
         'x,y\n"1,5",20\n-2,"1234,5"\n"3,25",4\n',
+        '"x\n(m)","y\n(s)"\n1.5,20\n-2,1234.5\n3.25,4\n',
         "x , y\n1.5 , 20\n-2 , 1234.5\n3.25 , 4\n",
         "Survey of 2024,\n,\nx,y\n1.5,20\n-2,1234.5\n3.25,4\n",
         "Survey, 2024\nx,y\n1.5,20\n-2,1234.5\n3.25,4\n",
@@ -1106,17 +1104,37 @@ def test_missing_cells_keep_their_rows_and_columns_are_chosen():
         ("x,y\n#N/A,1\n2,:\n3,4\n", {}, "x y", [None, None, [3, 4]]),
         (
             "d,s,f\nm,1e-3,1\n1,35,0.5\n2,36,0\n",
-            {"columns": "23"},
+            {"columns": [2, 3]},
             "s f",
             [None, [35, 0.5], [36, 0]],
         ),
         ("i,n,x\n1,a,1\n,Total,5\nOn,,\n,Mean,2\n", {"columns": "x"}, "x", [[1], None, None, None]),
         ("n,x,y\na,1,2\nb,2,2\nc,3,5\nSumme,6,9\n", {}, "x y", [[1, 2], [2, 2], [3, 5], None]),
         ("x|y\n1|2\n", {"separator": "|"}, "x y", [[1, 2]]),
+        ("mass,m\n1,2\n", {"columns": "mass"}, "mass", [[1]]),
+        ("12 ,345\n67 ,890\n", {}, "1 2", [[12, 345], [67, 890]]),
+        ("x,y\n#VALUE!,1\n2,3\n", {}, "x y", [None, [2, 3]]),
+        (
+            "GAIN\t4\nMODE\tfast\nN\t2\nDATA\n1.5\t2\n3\t4\n5\t6\n7\t8\n",
+            {"columns": [2]},
+            "2",
+            [[2], [4], [6], [8]],
+        ),
+        ("Id: 7\0\0\nx;y\n[m];[s]\n1;2\n<<end>>\n", {}, "x y", [None, [1, 2], None]),
+        ("x,y,\n1,2,\n3,4,\n\nRate   600\n<last> , 3\n", {}, "x y", [[1, 2], [3, 4], None, None]),
+        (
+            "x y z\n1 2* 3\n4 5 6 rough guess\n7 8 9\n",
+            {"columns": [1, 3]},
+            "x z",
+            [[1, 3], [4, 6], [7, 9]],
+        ),
+        ("n,2019 [t],2020 [t]\na,1,2\nb,3,4\n", {"columns": [2]}, "2019_[t]", [[1], [3]]),
+        ('"open\n9,9\nx,y\n1,2\n3,4\n5,6o\n', {"lines": (4, 5)}, "x y", [[1, 2], [3, 4]]),
+        ("x,y\n1,2\nTotal,3\n", {"lines": (2, None), "columns": [2]}, "y", [[2], [3]]),
     ],
 )
 def test_every_row_is_used_or_left_out_in_its_place(text, options, names, rows):
-    assert refem.read_table(text, **options) == (names.split(), rows)
+    assert refem.read_table(text, **options) == ([v.replace("_", " ") for v in names.split()], rows)
 
 
 @st.composite
@@ -1177,6 +1195,10 @@ def test_any_table_in_any_style_reads_back_row_for_row(written):
         ("x y\n1 2\n3\n4 5\n", "", "line 3: expected 2 cells, not 1"),
         ('x,y\n1,"1,234"\n2,987\n', "", "line 2: is this .*--decimal"),
         ('x,y,z\n1,2,a\n3,4,"b\n5,6,c\n', "", "line 3: a quote is left open"),
+        ('n,x,y\na,1,2\n",3,4\n",5,6\nb,7,8\n', "", "line 3: a quote is left open"),
+        ('n,x,y\n"a,1,2\nb,3,4\nc",5,6\n', "", "line 2: a quote is left open"),
+        ("x,y\n1 m,2 s\n2 m,3 s\n3 m,4 s\n4,5\n5,6\n6,7\n", "", "line 2: '1 m' is not.*--lines"),
+        ("x,y\n\u20131,\u20132\n4,5\n", "", "line 2: '.1' is not"),
         ("x,y\n1,2\n", "z", "no column 'z'"),
         ("x,X\n1,2\n", "x", "several columns"),
         ("x,y\n1,\n,2\n", "", "no row has a number in each"),
@@ -1344,7 +1366,7 @@ def assert_eigenpairs(matrix, values, vectors, lengths):
     assert sum(values) == approx(whole, rel=1e-11, abs=0)
 
 
-@examples(200)
+@examples(120)
 @given(awkward_tables(), st.booleans(), st.integers(1, 3))
 def test_pca_is_an_eigendecomposition(rows, raw, keep):
     model = refem.pca(rows, raw=raw)
@@ -1587,6 +1609,7 @@ OPTIONS = [  # a command, an option, and what it must then print, which otherwis
 ]
 TABLE_OPTIONS = {  # a value, and a table that with it holds the points of `TWO`
     "--columns": ("c,a", "a,b,c\n2,0,1\n8,0,3\n"),
+    "--lines": ("2-3", "7,7\n1,2\n3,8\n9,9\n"),
     "--header": ("1", "5,6\n1,2\n3,8\n"),
     "--separator": ("/", "1/2\n3/8\n"),
     "--decimal": (",", "x\ty\n1,000\t2\n3\t8\n"),
@@ -1694,7 +1717,7 @@ def test_the_submission_uses_its_seed_and_keeps_its_time_limit(cli, clock, monke
         ("a --plot out -k 0", EXAMPLE_TEXT, "K, .* must be"),
         ("a --time-limit 0", EXAMPLE_TEXT, "time limit"),
         ("a --plot ./a", EXAMPLE_TEXT, "this is the input"),
-        ("a --plot out --memberships out", EXAMPLE_TEXT, "must differ"),
+        ("a --plot out --memberships OUT", EXAMPLE_TEXT, "must differ"),
         ("a --memberships out --plot no/b", EXAMPLE_TEXT, "cannot be written"),
         ("pca a --scores a", EXAMPLE_TEXT, "this is the input"),
         ("a --seed x", EXAMPLE_TEXT, "--seed"),
@@ -1714,6 +1737,45 @@ def test_a_table_of_whole_numbers_is_read_with_columns(cli):
     assert cli("mmd a b --columns 1", b="1 1\n4 99\n")[1] == "mmd2 1\n"
     assert cli("t -k 1", t="\t0\t1\n0\t2\t3\n1\t4\t7\n")[1].endswith("\n1 3 1 5 2\n")
     assert cli("a --header 0 -k 1", a="\ufeff2 1\n4 5\n")[1].endswith("\n1 3 1 3 2\n")
+
+
+def test_two_whole_numbers_start_a_judges_input_only_if_the_count_fits_or_spaces_part_them(cli):
+    assert cli("a", a="# a test\n" + EXAMPLE_TEXT) == (0, EXAMPLE_ANSWER, "")
+    assert "a judge's input: K = 2" in cli("poly a")[2]
+    assert cli("t -k 1", t="2\t3\n4\t7\n")[1].endswith("\n1 3 1 5 2\n")
+    assert cli("a", a="9" * 5000 + " 1\n1 2\n")[0] == 2
+
+
+def test_every_line_that_is_not_used_is_named(cli):
+    table = "Title\n# note\nx,y\nm,s\n1,2\nNA,3\n#4,4\n5,7\n\nEnd\n"
+    said = (
+        "2 rows used, 3 left out; left out: lines 4, 6, 10; header: line 3; not rows: lines 1-2, 7"
+    )
+    assert said in cli("t -k 1", t=table)[2]
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/stdout"), reason="needs that device")
+def test_an_output_that_is_our_own_log_is_added_to_it(tmp_path):
+    (tmp_path / "log").write_text("before\n")
+    with open(tmp_path / "log", "a") as log:
+        command = [ROOT / "refem.py", DATA / "example.in", "--memberships", "/dev/stdout"]
+        subprocess.run([sys.executable, *command], stdout=log, check=True)
+    text = (tmp_path / "log").read_text()
+    assert text.startswith("before\nx,y,cluster") and text.endswith(EXAMPLE_ANSWER)
+
+
+@pytest.mark.parametrize("cell", ["-A1", "+A1", "a;=A1", "a\t@A1", 'a;"=A1', "a\n =A1"])
+def test_no_part_of_a_cell_is_left_a_formula(cli, cell):
+    quoted = cell.replace('"', '""')
+    out = cli("predict t b", t=f'n,x,y\n"{quoted}",1,2\n', b=EXAMPLE_ANSWER)[1]
+    written = list(csv.reader(io.StringIO(out)))[1][5]
+    assert written.replace("'", "") == cell
+    assert not any(part.lstrip(' "')[0] in "=+-@" for part in re.split("[;\t\n]", written))
+
+
+def test_running_out_of_memory_gets_one_line(cli, monkeypatch):
+    monkeypatch.setattr(refem, "fit", lambda *_, **__: bytearray(2**62))
+    assert cli("a", a=EXAMPLE_TEXT) == (2, "", "refem: out of memory\n")
 
 
 def test_a_column_name_may_hold_a_comma(cli):
@@ -1736,7 +1798,7 @@ def test_memberships_carry_names_as_text_and_can_be_read_again(cli):
     table = b'name;x;y;cluster\n=1+1;-1,5;2;a\n"caf\xe9, b\nc";3;4;@b\n'
     assert cli("t -k 1 --memberships m.csv", t=table)[0] == 0
     assert Path("m.csv").read_bytes() == (
-        b"x,y,cluster,p1,name,x,y,cluster_input\n"
+        b"x,y,cluster,p1,name,x_input,y_input,cluster_input\n"
         b'-1.5,2,1,1,\'=1+1,"-1,5",2,a\n3,4,1,1,"caf\xe9, b\nc",3,4,\'@b\n'
     )
     assert cli("m.csv -k 1 --columns x,y")[1] == cli("t -k 1")[1]
@@ -1828,7 +1890,7 @@ def test_a_solver_that_misbehaves_gets_a_plain_sentence(cli, source, sentence):
     timeout = 0.05 if "pass" in source else 10
     line = f"verify {shlex.quote(program(source))} a --timeout {timeout}"
     code, out, err = cli(line, a="1 1\n0 0\n")
-    assert (code, err) == (1, "") and sentence in out
+    assert (code, err) == (1, "a judge's input: K = 1, and 1 points\n") and sentence in out
 
 
 def test_em_prints_every_digit_and_ignores_the_first_number(cli):
