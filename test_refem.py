@@ -1709,7 +1709,7 @@ def test_the_submission_uses_its_seed_and_keeps_its_time_limit(cli, clock, monke
         ("poly a --degree -1", EXAMPLE_TEXT, "from 0 to 20 "),
         ("pca absent --keep 1.5", "", "keep"),
         ("pca absent --gamma 0", "", "gamma"),
-        ("chek a a", "", "no such command or file; did you mean check"),
+        ("chek a a", "", "no such file, and the commands are .* check"),
         ("a --counts n", "x,y,n\n1,2,3\n4,5,-1\n", "line 3: a count cannot be negative"),
         ("a --missing=-99,9", "x,y\n1,2\n", "one mark or two"),
         ("verify ./absent", "", "cannot start ./absent"),
