@@ -678,13 +678,14 @@ def clock(monkeypatch):
 @pytest.mark.parametrize("collapse", [False, True])
 def test_a_time_limit_is_used_and_kept_wherever_it_falls(clock, collapse):
     points, losses = flat(blob(90, 3 * j, j % 2, 1) for j in range(4)), []
-    for limit in 1, 2:
+    untimed = refem.fit(points, 4, collapse=collapse).loss
+    for limit in 1, clock() + 0.2:  # too short, and just enough
         start = clock()
         answer = refem.fit(points, 4, time_limit=limit, collapse=collapse)
         assert 0.9 * limit - 0.07 <= clock() - start <= limit
         assert refem.check(points, 4, refem.format_answer(answer)).code == 0
         losses.append(answer.loss)
-    assert losses[-1] <= refem.fit(points, 4, collapse=collapse).loss + 1e-3
+    assert losses[-1] <= untimed + 1e-3
 
 
 def test_time_is_kept_for_scoring_a_large_input(clock):
