@@ -1649,7 +1649,7 @@ def test_each_commands_help_describes_everything_and_has_an_example(cli, capfd, 
     text = capfd.readouterr().out
     assert not re.search(r"^  [A-Z]+$", text, re.MULTILINE)
     code, _, err = cli(text.split("example:")[1].replace("refem", "", 1))
-    assert code == 0 or re.search("No such file|cannot find", err)
+    assert code == 0 or re.search("No such file|cannot find|not found", err)
     tested = {row[1].split()[0] for row in OPTIONS if row[0].split()[0] == command}
     files = {"-h", "-o", "--memberships", "--plot", "--scores", "--save"}  # have tests of their own
     assert set(re.findall(r"\[(-[-\w]+)", text)) - files - set(TABLE_OPTIONS) <= tested
@@ -1755,7 +1755,7 @@ def test_every_line_that_is_not_used_is_named(cli):
     assert said in cli("t -k 1", t=table)[2]
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/stdout"), reason="needs that device")
+@pytest.mark.skipif(os.name == "nt", reason="needs /dev/stdout")
 def test_an_output_that_is_our_own_log_is_added_to_it(tmp_path):
     (tmp_path / "log").write_text("before\n")
     with open(tmp_path / "log", "a") as log:
@@ -1841,7 +1841,7 @@ def test_a_replaced_file_keeps_its_link_and_its_mode(cli):
     assert Path("real").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a full device")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 @pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
 def test_a_broken_standard_error_changes_nothing(redirection):
     line = ["sh", "-c", f'"$0" "$1" {redirection}', sys.executable, ROOT / "refem.py"]
@@ -1851,11 +1851,13 @@ def test_a_broken_standard_error_changes_nothing(redirection):
 
 
 def test_verify_saves_a_failure_and_says_how_to_replay_it(cli):
-    wrong = shlex.quote(program(TEXTBOOK_EM.replace("2 * math.pi", "2") + AS_PROGRAM))
-    code, out, _ = cli(f"verify {wrong} --save bugs --skip {','.join(only('ordinary'))}")
+    Path("wrong.py").write_text(TEXTBOOK_EM.replace("2 * math.pi", "2") + AS_PROGRAM)
+    code, out, _ = cli(f"verify {SOLVER('wrong')} --save bugs --skip {','.join(only('ordinary'))}")
     assert code == 1 and "n = 2, K = 1\nstep 0: L(d) wrong" in out
     assert sorted(os.listdir("bugs")) == ["ordinary.in", "ordinary.start"]
-    assert cli(out.split("replay: refem ")[1])[0] == 1
+    line = f'"{sys.executable}" "{ROOT / "refem.py"}" ' + out.split("replay: refem ")[1].strip()
+    replayed = subprocess.run(line, shell=True, capture_output=True, text=True)
+    assert replayed.returncode == 1 and "step 0: L(d) wrong" in replayed.stdout
     right = shlex.quote(program(TEXTBOOK_EM + AS_PROGRAM))
     assert cli(f"verify {right} bugs/ordinary.in bugs/ordinary.start")[0] == 0
     assert "largest relative error" in cli(f"verify --seed 1 {right} --single a", a=EXAMPLE_TEXT)[1]
