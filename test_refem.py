@@ -561,6 +561,14 @@ def test_a_few_points_get_a_narrow_component_only_where_they_stand_apart():
     assert refem.fit(flat(groups), 2).loss == approx(true_loss(groups), abs=1e-5)
 
 
+@pytest.mark.parametrize("n", range(48, 53))
+def test_the_points_left_over_by_a_scan_make_no_clump(n):
+    points = refem.distinct([*blob(n, 0, 0, 1), (4, 0), (4.01, 0.01), (0, 4)])
+    data = refem.data_of(points, refem.rules_of(points), lambda: None)
+    found = refem.clumps(data, [refem.Cluster(data.n, 0, 0, 1, 1)])
+    assert min(c.size for c in found) >= refem.RUN
+
+
 def test_counts_that_sum_to_one_make_no_slivers():
     groups = [blob(100, 0, 0, 1), blob(100, 3, 0, 0.3)]
     assert 200 * refem.fit(flat(groups), 2, counts=[0.005] * 200).loss < true_loss(groups)
